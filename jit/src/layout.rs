@@ -26,6 +26,14 @@ pub mod tag {
     pub const IMMEDIATE_MASK: u64 = 0b111;
     pub const FIXNUM_MIN: i64 = -(1 << 62);
     pub const FIXNUM_MAX: i64 = (1 << 62) - 1;
+
+    pub const fn fixnum(number: i64) -> u64 {
+        (number as u64) << 1 | 1
+    }
+
+    pub const fn boolean(truth: bool) -> u64 {
+        if truth { TRUE } else { FALSE }
+    }
 }
 
 pub const WORD: usize = 8;

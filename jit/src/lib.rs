@@ -6,3 +6,4 @@
 pub mod abi;
 pub mod ir;
 pub mod layout;
+pub mod passes;

@@ -134,7 +134,7 @@ impl Function {
         param
     }
 
-    fn add_inst(&mut self, inst: Inst) -> ValueId {
+    pub(crate) fn add_inst(&mut self, inst: Inst) -> ValueId {
         self.insts.push(inst);
         ValueId(self.insts.len() as u32 - 1)
     }
@@ -163,9 +163,9 @@ impl Function {
             Op::BoxInt => value(Type::FIXNUM),
             Op::BoxFloat => value(Type::FLOAT),
             Op::BoxBool => value(Type::BOOLEAN),
-            Op::BoxUnsigned | Op::Integer(_) => value(Type::INTEGER),
-            Op::Allocate(header) => value(Type::instance(header.kind, header.class)),
-            Op::NewArray => value(Type::ARRAY),
+            Op::BoxUnsigned | Op::Integer(_) | Op::VirtualUnsigned | Op::VirtualInteger(_) => value(Type::INTEGER),
+            Op::Allocate(header) | Op::VirtualCell(header) => value(Type::instance(header.kind, header.class)),
+            Op::NewArray | Op::VirtualArray => value(Type::ARRAY),
             Op::Load(super::Field { width: Width::Value(ty), .. }) => value(ty),
             Op::Param | Op::LoadElement => value(Type::ANY),
             Op::Call(call) => (call.repr, call.ty),

@@ -116,6 +116,16 @@ pub enum Op {
     /// Does nothing. It ends the only block that enters a loop from outside, and its frame state serves guards that are
     /// hoisted there. Without `speculate`, no guard may be hoisted or added.
     LoopEntry { speculate: bool },
+
+    /// `word...`: a cell that only an exit builds. Like every virtual value it is in no block, and only frame states
+    /// and other virtual values name it. Its operands have any representation, and may lead back to it.
+    VirtualCell(Header),
+    /// `element...`: an Array that only an exit builds.
+    VirtualArray,
+    /// `integer, integer`: an [`Op::Integer`] that only an exit computes.
+    VirtualInteger(IntegerOp),
+    /// `Int`: an [`Op::BoxUnsigned`] that only an exit computes.
+    VirtualUnsigned,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
