@@ -82,6 +82,8 @@ pub enum Location {
     Object(u32),
     /// Integer arithmetic that the code itself had no need to finish.
     Computed(IntegerOp, Box<[Location; 2]>),
+    /// The second if the first is `true`, else the third.
+    Select(Box<[Location; 3]>),
 }
 
 /// An object that was never allocated. Objects may refer to each other in cycles.

@@ -74,6 +74,7 @@ impl Locator<'_> {
             Op::VirtualInteger(op) => {
                 Location::Computed(op, Box::new([self.locate(inst.args[0]), self.locate(inst.args[1])]))
             }
+            Op::VirtualSelect => Location::Select(Box::new([0, 1, 2].map(|index| self.locate(inst.args[index])))),
             _ => Location::Slot { index: intern(&mut self.slots, value), repr: inst.repr },
         }
     }

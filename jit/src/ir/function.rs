@@ -157,7 +157,7 @@ impl Function {
         let value = |ty| (Repr::Value, ty);
         match op {
             Op::Const { ty, .. } | Op::GuardSame { ty, .. } => value(ty),
-            Op::Guard(ty) | Op::Refine(ty) => value(self[args[0]].ty.intersection(ty)),
+            Op::Guard(ty) | Op::Refine(ty) | Op::Assume(ty) => value(self[args[0]].ty.intersection(ty)),
             Op::GuardShape(_) | Op::GuardFlagsClear(_) => value(self[args[0]].ty),
             Op::Select => (self[args[1]].repr, self[args[1]].ty.union(self[args[2]].ty)),
             Op::BoxInt => value(Type::FIXNUM),
@@ -167,7 +167,7 @@ impl Function {
             Op::Allocate(header) | Op::VirtualCell(header) => value(Type::instance(header.kind, header.class)),
             Op::NewArray | Op::VirtualArray => value(Type::ARRAY),
             Op::Load(super::Field { width: Width::Value(ty), .. }) => value(ty),
-            Op::Param | Op::LoadElement => value(Type::ANY),
+            Op::Param | Op::LoadElement | Op::VirtualSelect => value(Type::ANY),
             Op::Call(call) => (call.repr, call.ty),
             Op::IntConst(_)
             | Op::Link

@@ -24,6 +24,8 @@ pub enum Op {
     /// `value -> value`, which the branch that led here proved to have the type. It must not move above that branch,
     /// and neither may loads through it.
     Refine(Type),
+    /// A `Refine` that a pass adds for the type alone, and that goes once the operand has that type.
+    Assume(Type),
     /// `value -> value`; exits unless it is this very word.
     GuardSame { bits: u64, ty: Type },
     /// `object -> object`; exits unless the plain object has the shape now.
@@ -126,6 +128,8 @@ pub enum Op {
     VirtualInteger(IntegerOp),
     /// `Int`: an [`Op::BoxUnsigned`] that only an exit computes.
     VirtualUnsigned,
+    /// `Bool, a, b`: an [`Op::Select`] that only an exit computes, between values of any representations.
+    VirtualSelect,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -137,6 +141,9 @@ pub enum IntOp {
     FloorDiv,
     /// Has the sign of the divisor; operands as for `FloorDiv`.
     FloorMod,
+    /// Unsigned; the divisor is not zero.
+    UnsignedDiv,
+    UnsignedMod,
     And,
     Or,
     Xor,

@@ -26,11 +26,14 @@ impl Op {
         match self {
             Self::Const { .. } | Self::IntConst(_) | Self::FloatConst(_) | Self::BoolConst(_) => Nature::Constant,
             Self::Param => Nature::Param,
-            Self::VirtualCell(_) | Self::VirtualArray | Self::VirtualInteger(_) | Self::VirtualUnsigned => {
-                Nature::Virtual
-            }
+            Self::VirtualCell(_)
+            | Self::VirtualArray
+            | Self::VirtualInteger(_)
+            | Self::VirtualUnsigned
+            | Self::VirtualSelect => Nature::Virtual,
             Self::Link
             | Self::Refine(_)
+            | Self::Assume(_)
             | Self::Is(_)
             | Self::Truthy
             | Self::Same
@@ -123,6 +126,7 @@ impl Op {
             self,
             Self::Guard(_)
                 | Self::Refine(_)
+                | Self::Assume(_)
                 | Self::GuardSame { .. }
                 | Self::GuardShape(_)
                 | Self::GuardFlagsClear(_)

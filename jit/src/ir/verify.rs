@@ -3,7 +3,7 @@
 use super::{BlockId, Cfg, Dominators, Function, Inst, Op, Repr, StateId, Terminator, ValueId};
 use crate::layout::{MAX_INLINE_CELL, WORD, sequence};
 
-/// Unreachable blocks are not looked at.
+/// Unreachable blocks are not looked at. A constant may be in no block, as it is between passes.
 pub fn verify(function: &Function) -> Result<(), String> {
     let cfg = Cfg::new(function);
     let dominators = Dominators::new(function, &cfg);
@@ -94,7 +94,7 @@ impl Verifier<'_> {
         match inst.op {
             Op::Const { .. } | Op::IntConst(_) | Op::FloatConst(_) | Op::BoolConst(_) | Op::Param | Op::Link => vec![],
             Op::Poll { .. } | Op::LoopEntry { .. } => vec![],
-            Op::Guard(_) | Op::Refine(_) | Op::GuardSame { .. } | Op::GuardShape(_) => vec![Value],
+            Op::Guard(_) | Op::Refine(_) | Op::Assume(_) | Op::GuardSame { .. } | Op::GuardShape(_) => vec![Value],
             Op::GuardFlagsClear(_) | Op::GuardUnsigned | Op::Is(_) | Op::Truthy | Op::RawBits => vec![Value],
             Op::UnboxInt | Op::UnboxFloat | Op::LowBits | Op::NumberToFloat => vec![Value],
             Op::GuardFixnumRange | Op::BoxInt | Op::BoxUnsigned | Op::IntToFloat | Op::IntUnary(_) => vec![Int],
@@ -110,9 +110,12 @@ impl Verifier<'_> {
             Op::LoadElement | Op::LoadByte => vec![Value, Int],
             Op::StoreElement { .. } => vec![Value, Int, Value],
             Op::StoreByte => vec![Value, Int, Int],
-            Op::Call(_) | Op::VirtualCell(_) | Op::VirtualArray | Op::VirtualInteger(_) | Op::VirtualUnsigned => {
-                (0..inst.args.len()).filter_map(actual).collect()
-            }
+            Op::Call(_)
+            | Op::VirtualCell(_)
+            | Op::VirtualArray
+            | Op::VirtualInteger(_)
+            | Op::VirtualUnsigned
+            | Op::VirtualSelect => (0..inst.args.len()).filter_map(actual).collect(),
         }
     }
 
@@ -132,6 +135,9 @@ impl Verifier<'_> {
     }
 
     fn used(&self, value: ValueId, at: Place) -> Result<(), String> {
+        if self.places[value.index()].is_none() && self.function[value].op.is_constant() {
+            return Ok(());
+        }
         let definition = self.places[value.index()].ok_or_else(|| format!("{value} is in no reachable block"))?;
         let dominates = if definition.block == at.block {
             definition.index < at.index

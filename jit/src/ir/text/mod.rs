@@ -13,4 +13,5 @@
 //! values. States and virtual values come before their first use.
 
 mod names;
+mod parse;
 mod print;

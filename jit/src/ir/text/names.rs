@@ -12,6 +12,10 @@ impl<T: Copy + PartialEq> Names<T> {
     pub fn name(&self, item: T) -> Option<&'static str> {
         self.0.iter().find(|entry| entry.1 == item).map(|entry| entry.0)
     }
+
+    pub fn item(&self, name: &str) -> Option<T> {
+        self.0.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+    }
 }
 
 /// The operations that have a fixed spelling.
@@ -43,6 +47,8 @@ pub const OPS: Names<Op> = Names(&[
     ("mul", Op::Int(IntOp::Mul)),
     ("floor_div", Op::Int(IntOp::FloorDiv)),
     ("floor_mod", Op::Int(IntOp::FloorMod)),
+    ("unsigned_div", Op::Int(IntOp::UnsignedDiv)),
+    ("unsigned_mod", Op::Int(IntOp::UnsignedMod)),
     ("and", Op::Int(IntOp::And)),
     ("or", Op::Int(IntOp::Or)),
     ("xor", Op::Int(IntOp::Xor)),
@@ -85,6 +91,7 @@ pub const OPS: Names<Op> = Names(&[
     ("store_byte", Op::StoreByte),
     ("loop_entry", Op::LoopEntry { speculate: false }),
     ("loop_entry[speculate]", Op::LoopEntry { speculate: true }),
+    ("virtual_select", Op::VirtualSelect),
     ("virtual_array", Op::VirtualArray),
     ("virtual_unsigned", Op::VirtualUnsigned),
 ]);

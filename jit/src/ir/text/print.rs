@@ -103,6 +103,7 @@ impl Display for Op {
             Self::BoolConst(truth) => write!(out, "{truth}"),
             Self::Guard(ty) => write!(out, "guard[{ty}]"),
             Self::Refine(ty) => write!(out, "refine[{ty}]"),
+            Self::Assume(ty) => write!(out, "assume[{ty}]"),
             Self::Is(ty) => write!(out, "is[{ty}]"),
             Self::GuardSame { bits, ty } => write!(out, "guard_same[{}]", constant(bits, ty)),
             Self::GuardShape(shape) => write!(out, "guard_shape[{}]", shape.0),
