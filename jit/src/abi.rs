@@ -25,7 +25,7 @@ pub mod link {
 }
 
 /// The addresses of one VM that generated code uses. All functions are `extern "C"`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, PartialEq, Eq, Debug, Default)]
 pub struct Runtime {
     /// The first argument of every function below.
     pub vm: Address,

@@ -4,6 +4,9 @@
 //! one home of tags and field offsets ([`layout`]); the runtime asserts its own structs against them.
 
 pub mod abi;
+mod backend;
 pub mod ir;
 pub mod layout;
 pub mod passes;
+
+pub use backend::{Code, CodeMemory, Compiled, Compiler, Error, Options, Position, Target};
