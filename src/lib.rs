@@ -1,4 +1,6 @@
 //! Rutile: Ruby 4.0 with an optimising JIT. `docs/architecture.md` is the map.
 
+pub mod compile;
 pub mod iseq;
 pub mod object;
+pub mod syntax;

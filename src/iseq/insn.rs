@@ -16,7 +16,7 @@ macro_rules! instructions {
     ($iseq:ident; $(
         $(#[$doc:meta])*
         $variant:ident $({ $($field:ident: $ty:ty),* })? = $name:literal / $width:literal
-            => pops($pops:expr), pushes($pushes:expr) $(, branches($target:ident))? $(, $ends:ident)?;
+            => pops($pops:expr), pushes($pushes:expr) $(, branches($target:ident))? $(=> $ends:ident)?;
     )*) => {
         #[derive(Clone, Copy, PartialEq, Eq, Debug)]
         #[repr(u8)]
@@ -163,11 +163,11 @@ instructions! { iseq;
     OptNewArraySend { method: ArrayMethod, count: u32 } = "opt_newarray_send" / 3 => pops(count), pushes(1);
 
     /// Returns the top value. Others may lie below it.
-    Leave = "leave" / 1 => pops(1), pushes(0), ends;
-    Throw { kind: ThrowKind } = "throw" / 2 => pops(1), pushes(0), ends;
+    Leave = "leave" / 1 => pops(1), pushes(0) => ends;
+    Throw { kind: ThrowKind } = "throw" / 2 => pops(1), pushes(0) => ends;
     /// `previous $! ->`: puts back what a handler found on entry.
     RestoreError = "restoreerrinfo" / 1 => pops(1), pushes(0);
-    Jump { target: Label } = "jump" / 2 => pops(0), pushes(0), branches(target), ends;
+    Jump { target: Label } = "jump" / 2 => pops(0), pushes(0), branches(target) => ends;
     BranchIf { target: Label } = "branchif" / 2 => pops(1), pushes(0), branches(target);
     BranchUnless { target: Label } = "branchunless" / 2 => pops(1), pushes(0), branches(target);
     BranchNil { target: Label } = "branchnil" / 2 => pops(1), pushes(0), branches(target);
@@ -200,6 +200,66 @@ instructions! { iseq;
 }
 
 const _: () = assert!(size_of::<Insn>() == 8);
+
+impl Insn {
+    /// The call site of an instruction that may call a method or a block.
+    pub const fn call(self) -> Option<CallId> {
+        match self {
+            Self::Send { call }
+            | Self::OptSendWithoutBlock { call }
+            | Self::InvokeSuper { call }
+            | Self::InvokeBlock { call }
+            | Self::ObjToString { call }
+            | Self::OptPlus { call }
+            | Self::OptMinus { call }
+            | Self::OptMult { call }
+            | Self::OptDiv { call }
+            | Self::OptMod { call }
+            | Self::OptEq { call }
+            | Self::OptNeq { call }
+            | Self::OptLt { call }
+            | Self::OptLe { call }
+            | Self::OptGt { call }
+            | Self::OptGe { call }
+            | Self::OptLtLt { call }
+            | Self::OptAnd { call }
+            | Self::OptOr { call }
+            | Self::OptAref { call }
+            | Self::OptAset { call }
+            | Self::OptLength { call }
+            | Self::OptSize { call }
+            | Self::OptEmptyP { call }
+            | Self::OptNot { call }
+            | Self::OptNilP { call } => Some(call),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a call that the VM answers by itself for the core classes.
+    pub const fn is_operator(self) -> bool {
+        let is_general = matches!(
+            self,
+            Self::Send { .. }
+                | Self::OptSendWithoutBlock { .. }
+                | Self::InvokeSuper { .. }
+                | Self::InvokeBlock { .. }
+                | Self::ObjToString { .. }
+        );
+        self.call().is_some() && !is_general
+    }
+
+    /// The ISeq that it defines or runs. A block given to a call is in the call's [`super::CallInfo`].
+    pub const fn body(self) -> Option<ChildId> {
+        match self {
+            Self::PutLambda { body }
+            | Self::Once { body }
+            | Self::DefineClass { body, .. }
+            | Self::DefineMethod { body }
+            | Self::DefineSingletonMethod { body } => Some(body),
+            _ => None,
+        }
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum DefinedKind {

@@ -13,11 +13,18 @@ pub enum Literal {
     Symbol(Symbol),
     String(Box<[u8]>, Encoding),
     /// Of Integer or `nil` literals.
-    Range { begin: LiteralId, end: LiteralId, exclusive: bool },
+    Range {
+        begin: LiteralId,
+        end: LiteralId,
+        exclusive: bool,
+    },
     Array(Box<[LiteralId]>),
     Hash(Box<[(LiteralId, LiteralId)]>),
     /// The class `Object`, for `::Name = value` and its like.
     ObjectClass,
     /// The frozen result of a primitive, such as the one that makes a Regexp or a Rational.
-    Built { primitive: Symbol, arguments: Box<[LiteralId]> },
+    Built {
+        primitive: Symbol,
+        arguments: Box<[LiteralId]>,
+    },
 }

@@ -4,14 +4,18 @@
 //! the VM's instances of it.
 
 mod call;
+mod disassemble;
 mod insn;
 mod literal;
 mod params;
+mod verify;
 
 pub use call::{CallFlags, CallInfo};
+pub use disassemble::disassemble;
 pub use insn::{ArrayMethod, ClassKind, DefinedKind, Insn, MatchKind, StackEffect, ThrowKind};
 pub use literal::Literal;
 pub use params::{Keyword, KeywordDefault, Params};
+pub use verify::{stack_depths, verify};
 
 use crate::object::{Encoding, Symbol};
 use std::rc::Rc;
@@ -196,4 +200,10 @@ pub struct CaseTable {
     /// In source order; the first of equal keys counts.
     pub cases: Vec<(LiteralId, Label)>,
     pub otherwise: Label,
+}
+
+impl CaseTable {
+    pub fn targets(&self) -> impl Iterator<Item = Label> {
+        self.cases.iter().map(|&(_, target)| target).chain([self.otherwise])
+    }
 }
