@@ -3,4 +3,5 @@
 pub mod compile;
 pub mod iseq;
 pub mod object;
+pub mod regexp;
 pub mod syntax;
