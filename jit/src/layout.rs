@@ -31,6 +31,20 @@ pub mod tag {
         (number as u64) << 1 | 1
     }
 
+    /// The flonum for the bits of a float, if it has one.
+    pub const fn flonum(bits: u64) -> Option<u64> {
+        let word = bits.wrapping_add(FLONUM_BIAS).rotate_left(FLONUM_ROTATION);
+        if word & FLONUM_MASK == FLONUM { Some(word) } else { None }
+    }
+
+    pub const fn flonum_value(word: u64) -> f64 {
+        f64::from_bits(word.rotate_right(FLONUM_ROTATION).wrapping_sub(FLONUM_BIAS))
+    }
+
+    pub const fn fits_fixnum(number: i64) -> bool {
+        FIXNUM_MIN <= number && number <= FIXNUM_MAX
+    }
+
     pub const fn boolean(truth: bool) -> u64 {
         if truth { TRUE } else { FALSE }
     }

@@ -12,7 +12,13 @@ impl Function {
     }
 
     /// Visits the values in blocks that an exit reads, through parents and virtual values. Some may come twice.
-    pub fn visit_exit_values(&self, state: StateId, mut visit: impl FnMut(ValueId)) {
+    pub fn visit_exit_values(&self, state: StateId, visit: impl FnMut(ValueId)) {
+        let values = self.state_chain(state).flat_map(|state| self[state].values.iter().flatten().copied());
+        self.visit_through_virtuals(values, visit);
+    }
+
+    /// Visits these values, but in place of a virtual one what it is made from.
+    pub fn visit_through_virtuals(&self, values: impl Iterator<Item = ValueId>, mut visit: impl FnMut(ValueId)) {
         let mut virtuals = SmallVec::<[ValueId; 16]>::new();
         let mut reach = |value: ValueId, virtuals: &mut SmallVec<_>| {
             if !self[value].op.is_virtual() {
@@ -21,9 +27,7 @@ impl Function {
                 virtuals.push(value);
             }
         };
-        for state in self.state_chain(state) {
-            self[state].values.iter().flatten().for_each(|&value| reach(value, &mut virtuals));
-        }
+        values.for_each(|value| reach(value, &mut virtuals));
         let mut done = 0;
         while let Some(&value) = virtuals.get(done) {
             self[value].args.iter().for_each(|&value| reach(value, &mut virtuals));

@@ -36,7 +36,7 @@ pub enum Stability {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Width {
-    /// The narrow widths and `Word` load as a zero-extended `Int`.
+    /// The narrow widths and `Word` load as a zero-extended `Int`. What is stored must fit.
     U8,
     U16,
     U32,
