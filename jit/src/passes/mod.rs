@@ -10,7 +10,9 @@ mod fold;
 mod hoist;
 mod memory;
 mod params;
+mod polls;
 mod ranges;
+mod select;
 mod simplify;
 mod sink;
 mod speculate;
@@ -37,13 +39,15 @@ pub enum Pass {
     Speculate,
     Unbox,
     Ranges,
+    Select,
+    Polls,
     Stores,
     Defer,
     Sink,
 }
 
 impl Pass {
-    pub const ALL: [Self; 14] = [
+    pub const ALL: [Self; 16] = [
         Self::Params,
         Self::Simplify,
         Self::DeadCode,
@@ -55,6 +59,8 @@ impl Pass {
         Self::Speculate,
         Self::Unbox,
         Self::Ranges,
+        Self::Select,
+        Self::Polls,
         Self::Stores,
         Self::Defer,
         Self::Sink,
@@ -74,6 +80,8 @@ impl Pass {
             Self::Speculate => speculate::run(unit),
             Self::Unbox => unbox::run(unit),
             Self::Ranges => ranges::run(unit),
+            Self::Select => select::run(unit),
+            Self::Polls => polls::run(unit),
             Self::Stores => memory::stores::run(unit),
             Self::Defer => defer::run(unit),
             Self::Sink => sink::run(unit),
@@ -134,7 +142,7 @@ impl<Observer: FnMut(Pass, &Function)> Pipeline<'_, Observer> {
         }
         self.run(Pass::Ranges);
         self.clean();
-        for pass in [Pass::Stores, Pass::Defer, Pass::Sink, Pass::Blocks] {
+        for pass in [Pass::Select, Pass::Polls, Pass::Stores, Pass::Defer, Pass::Sink, Pass::Blocks] {
             self.run(pass);
         }
     }

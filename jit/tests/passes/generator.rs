@@ -211,7 +211,12 @@ impl Writer<'_> {
         let arms = [0; 2].map(|_| self.function.add_block());
         self.function[arms[1]].cold = self.random.one_in(4);
         let [then, otherwise] = arms.map(Edge::to);
-        self.function[self.block].terminator = Terminator::Branch { condition, then, otherwise };
+        self.function[self.block].terminator = if self.random.one_in(8) {
+            let operands = [condition, self.word(3), self.word(4)];
+            Terminator::Switch { value: self.emit(Op::Select, &operands), cases: vec![(3, then)], default: otherwise }
+        } else {
+            Terminator::Branch { condition, then, otherwise }
+        };
         arms
     }
 
@@ -322,7 +327,18 @@ impl Writer<'_> {
     }
 
     fn effect(&mut self) {
-        match self.random.below(12) {
+        match self.random.below(14) {
+            12 => {
+                let (object, array) = (self.object(), self.array());
+                self.emit(Op::Push { barrier: true }, &[array, object]);
+                self.store(Field::word(Region::Slot, 2), object, array);
+            }
+            13 if self.random.one_in(3) => {
+                let guards = [(Sort::Object, 16, OBJECT_TYPE), (Sort::Integer, tag::fixnum(1), Type::FIXNUM)];
+                let (sort, bits, ty) = self.random.pick(&guards);
+                let value = self.expression(sort, 1);
+                self.emit(Op::GuardSame { bits, ty }, &[value]);
+            }
             0..4 => {
                 let slot = self.random.below(3);
                 let value = self.expression([Sort::Integer, Sort::Number, Sort::Object][slot], 1);

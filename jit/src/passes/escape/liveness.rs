@@ -2,7 +2,7 @@
 
 use crate::ir::{BlockId, Cfg, Function, Op, Repr, Type, ValueId};
 use crate::passes::tables::Table;
-use std::mem::{replace, take};
+use std::mem::take;
 
 pub struct Liveness {
     candidates: Vec<ValueId>,
@@ -66,9 +66,8 @@ impl Liveness {
             let operands = block.insts.iter().flat_map(|&value| function[value].args.iter().copied());
             operands.chain(block.terminator.values()).for_each(|value| set(&mut live, value));
             for state in block.insts.iter().filter_map(|&value| function[value].state).chain(block.terminator.state()) {
-                let unseen = function
-                    .state_chain(state)
-                    .take_while(|state| replace(&mut last_seen_in[state.index()], Some(id)) != Some(id));
+                let unseen =
+                    function.state_chain(state).take_while(|state| last_seen_in[state.index()].replace(id) != Some(id));
                 let values = unseen.flat_map(|state| function[state].values.iter().flatten().copied());
                 function.visit_through_virtuals(values, |value| set(&mut live, value));
             }
