@@ -1,0 +1,195 @@
+//! Collections, and when they happen.
+//!
+//! Mark bits are sticky: a minor collection keeps them, so it traces only what is new. There is no sweep; the allocator
+//! finds the gaps between marks.
+
+use super::block::{BLOCK_SIZE, Block};
+use super::space::State;
+use super::{Cell, ClassId, Liveness, Space, Tracer, Value, managed};
+use rutile_jit::layout::WORD;
+use std::time::{Duration, Instant};
+
+const MIN_NURSERY: usize = 4 << 20;
+const MAX_NURSERY: usize = 64 << 20;
+const MIN_OLD_LIMIT: usize = 16 << 20;
+/// Cells with destructors hold memory and descriptors that pacing cannot see.
+const MIN_FINALIZABLE_LIMIT: usize = 20_000;
+
+/// What the collector needs from the layers above.
+pub trait Roots {
+    fn trace(&self, tracer: &mut Tracer);
+    fn class(&self, id: ClassId) -> Value;
+    fn side_ivars(&self, cell: Cell) -> Option<Value>;
+    /// Forgets weak references to what is dead.
+    fn prune(&self, liveness: &Liveness);
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Collection {
+    /// Minor, unless the old generation has outgrown its limit.
+    Paced,
+    Full,
+}
+
+#[derive(Clone, Copy, Default, Debug)]
+pub struct Stats {
+    pub minor_collections: u64,
+    pub full_collections: u64,
+    pub time: Duration,
+    pub allocated_bytes: u64,
+    pub old_bytes: usize,
+}
+
+pub(super) struct Pacing {
+    allocated: usize,
+    nursery: usize,
+    old_limit: usize,
+    finalizable_limit: usize,
+    stats: Stats,
+    gray: Vec<Cell>,
+}
+
+impl Default for Pacing {
+    fn default() -> Self {
+        Self {
+            allocated: 0,
+            nursery: MIN_NURSERY,
+            old_limit: MIN_OLD_LIMIT,
+            finalizable_limit: MIN_FINALIZABLE_LIMIT,
+            stats: Stats::default(),
+            gray: Vec::new(),
+        }
+    }
+}
+
+impl Pacing {
+    /// Says whether a collection is due.
+    pub fn charge(&mut self, bytes: usize) -> bool {
+        self.allocated += bytes;
+        self.stats.allocated_bytes += bytes as u64;
+        self.allocated > self.nursery
+    }
+}
+
+impl Space {
+    pub fn stats(&self) -> Stats {
+        self.state.borrow().pacing.stats
+    }
+
+    /// # Safety
+    /// `roots` must reach every value that is used afterwards, and every cell must be fully written.
+    pub unsafe fn collect(&self, collection: Collection, roots: &dyn Roots) {
+        let started = Instant::now();
+        let state = &mut *self.state.borrow_mut();
+        let full = collection == Collection::Full
+            || state.pacing.stats.old_bytes > state.pacing.old_limit
+            || state.old_finalizable > state.pacing.finalizable_limit;
+        self.close_runs(state);
+        if full {
+            state.forget_marks();
+        }
+        let repeated_work = state.mark(roots, full);
+        state.finalize(roots, full);
+        state.reclaim(full);
+        state.pace(full, repeated_work);
+        state.pacing.stats.time += started.elapsed();
+    }
+}
+
+impl State {
+    fn forget_marks(&mut self) {
+        for class in &mut self.classes {
+            class.used.append(&mut class.open);
+            class.used.append(&mut class.full);
+            class.used.iter().for_each(|block| block.clear_marks());
+        }
+        self.large.values().for_each(|large| large.marked.set(false));
+        self.young_large = self.large.keys().copied().collect();
+        self.remembered.clear();
+        self.unprotected.clear();
+        self.old_finalizable = 0;
+        self.pacing.stats.old_bytes = 0;
+    }
+
+    /// Answers how many words it read in roots and old cells, which the next collection may have to read again.
+    fn mark(&mut self, roots: &dyn Roots, full: bool) -> usize {
+        let mut old = std::mem::take(&mut self.remembered);
+        old.append(&mut self.unprotected);
+        let gray = std::mem::take(&mut self.pacing.gray);
+        let mut tracer = Tracer { state: self, roots, full, gray, unprotected: Vec::new(), work: 0 };
+        roots.trace(&mut tracer);
+        old.drain(..).for_each(|cell| tracer.scan(cell));
+        let repeated_work = tracer.work;
+        tracer.drain();
+        let Tracer { gray, unprotected, .. } = tracer;
+        (self.pacing.gray, self.unprotected, self.remembered) = (gray, unprotected, old);
+        repeated_work
+    }
+
+    fn finalize(&mut self, roots: &dyn Roots, full: bool) {
+        let mut holders = std::mem::take(&mut self.weak_holders);
+        let mut finalizable = std::mem::take(&mut self.finalizable);
+        let liveness = Liveness { state: self, full };
+        roots.prune(&liveness);
+        holders.retain(|cell| liveness.is_live(cell.value()));
+        // SAFETY: both lists hold managed cells only, and a dead one leaves its list as it is destroyed.
+        unsafe {
+            holders.iter().for_each(|&cell| (managed::behavior(cell).prune)(cell, &liveness));
+            let dead = finalizable.extract_if(self.old_finalizable.., |cell| !liveness.is_live(cell.value()));
+            dead.for_each(|cell| managed::destroy(cell));
+        }
+        self.old_finalizable = finalizable.len();
+        (self.weak_holders, self.finalizable) = (holders, finalizable);
+    }
+
+    fn reclaim(&mut self, full: bool) {
+        let mut promoted = 0;
+        for class in &mut self.classes {
+            class.current = None;
+            for mut block in class.used.drain(..).rev() {
+                let gained = if full { block.live } else { block.live - block.live_before };
+                promoted += gained as usize * block.cell_size as usize;
+                if block.live == 0 {
+                    block.cell_size = 0;
+                    self.free_blocks.push(block);
+                    continue;
+                }
+                if is_worth_filling(block, gained, full) { &mut class.open } else { &mut class.full }.push(block);
+                block.rewind();
+            }
+        }
+        for address in std::mem::take(&mut self.young_large) {
+            let large = &self.large[&address];
+            if large.marked.get() { promoted += large.size } else { self.free_large(address) }
+        }
+        self.pacing.stats.old_bytes += promoted;
+    }
+
+    fn pace(&mut self, full: bool, repeated_work: usize) {
+        let pacing = &mut self.pacing;
+        let old_bytes = pacing.stats.old_bytes;
+        pacing.allocated = 0;
+        // A large Array is read whole after any store into it. A nursery in proportion keeps that cost constant for
+        // each byte allocated, as card marking would, with a cheaper barrier.
+        pacing.nursery = (old_bytes / 2).clamp(MIN_NURSERY, MAX_NURSERY).max(repeated_work * WORD * 2);
+        if !full {
+            pacing.stats.minor_collections += 1;
+            return;
+        }
+        pacing.stats.full_collections += 1;
+        pacing.old_limit = (old_bytes * 2).max(MIN_OLD_LIMIT);
+        pacing.finalizable_limit = (self.old_finalizable * 2).max(MIN_FINALIZABLE_LIMIT);
+        let wanted = (pacing.nursery + pacing.old_limit - old_bytes) / BLOCK_SIZE;
+        for block in self.free_blocks.drain(..self.free_blocks.len().saturating_sub(2 * wanted)) {
+            // SAFETY: the block is free, and zeroed memory is a valid free block.
+            unsafe { libc::madvise(block.address() as *mut _, BLOCK_SIZE, libc::MADV_DONTNEED) };
+            self.blank_blocks.push(block);
+        }
+    }
+}
+
+/// Short gaps make allocation slow, so a block riddled with them is passed over unless it is filling up.
+fn is_worth_filling(block: Block, gained: u32, full: bool) -> bool {
+    let free = block.capacity() - block.live;
+    free * 8 >= block.capacity() && (full || block.gaps * 12 <= free || gained * 4 >= free)
+}

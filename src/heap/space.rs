@@ -1,0 +1,299 @@
+//! The allocator: bump allocation through the gaps of size-class blocks, and a table of large cells.
+
+use super::block::{BLOCK_SIZE, Block, MAX_CELL, SIZE_CLASSES, cell_size, size_class};
+use super::cell::LARGE;
+use super::collect::Pacing;
+use super::{Alarm, Cell, ClassId, Header, Kind, Request, Value, flag};
+use foldhash::HashSet;
+use rutile_jit::layout::{GRANULE, Run, WORD};
+use std::alloc::Layout;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+/// Address space is reserved in aligned pieces of this size.
+const CHUNK_SIZE: usize = 16 << 20;
+
+pub struct Space {
+    pub(super) runs: [std::cell::Cell<Run>; SIZE_CLASSES],
+    pub alarm: Arc<Alarm>,
+    pub(super) state: RefCell<State>,
+}
+
+#[derive(Default)]
+pub(super) struct SizeClass {
+    pub current: Option<Block>,
+    /// Allocated in since the last collection.
+    pub used: Vec<Block>,
+    /// With gaps worth filling.
+    pub open: Vec<Block>,
+    /// Left alone until a full collection.
+    pub full: Vec<Block>,
+}
+
+pub(super) struct LargeCell {
+    pub size: usize,
+    pub marked: std::cell::Cell<bool>,
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    pub classes: Vec<SizeClass>,
+    pub free_blocks: Vec<Block>,
+    /// Free, and not backed by memory.
+    pub blank_blocks: Vec<Block>,
+    /// By address over `CHUNK_SIZE`.
+    pub chunks: HashSet<usize>,
+    mappings: Vec<memmap2::MmapMut>,
+    pub large: BTreeMap<usize, LargeCell>,
+    pub young_large: Vec<usize>,
+    pub remembered: Vec<Cell>,
+    /// Old managed cells that have no write barrier.
+    pub unprotected: Vec<Cell>,
+    /// Managed cells with a destructor or weak references; the first `old_finalizable` are old.
+    pub finalizable: Vec<Cell>,
+    pub old_finalizable: usize,
+    pub weak_holders: Vec<Cell>,
+    pub pacing: Pacing,
+}
+
+impl State {
+    #[inline]
+    pub fn block_at(&self, address: usize) -> Option<Block> {
+        // SAFETY: the address is in a chunk.
+        self.chunks.contains(&(address / CHUNK_SIZE)).then(|| unsafe { Block::containing(address) })
+    }
+
+    pub fn large_at(&self, address: usize) -> Option<(usize, &LargeCell)> {
+        let (&start, large) = self.large.range(..=address).next_back()?;
+        (address < start + large.size).then_some((start, large))
+    }
+
+    fn take_free_block(&mut self) -> Block {
+        if let Some(block) = self.free_blocks.pop().or_else(|| self.blank_blocks.pop()) {
+            return block;
+        }
+        let Ok(mapping) = memmap2::MmapMut::map_anon(2 * CHUNK_SIZE) else { out_of_memory(NO_MEMORY) };
+        let start = (mapping.as_ptr() as usize).next_multiple_of(CHUNK_SIZE);
+        if !self.mappings.is_empty() {
+            // Huge pages halve the cost of a growing heap, but a short script would pay for clearing them.
+            let _ = mapping.advise(memmap2::Advice::HugePage);
+        }
+        self.mappings.push(mapping);
+        self.chunks.insert(start / CHUNK_SIZE);
+        // SAFETY: these addresses are in the new chunk.
+        let blocks = (start..start + CHUNK_SIZE).step_by(BLOCK_SIZE).map(|at| unsafe { Block::containing(at) });
+        self.blank_blocks.extend(blocks.rev());
+        self.take_free_block()
+    }
+
+    pub fn free_large(&mut self, address: usize) {
+        if let Some(large) = self.large.remove(&address) {
+            // SAFETY: `allocate_large` made it with this layout, and it has just left the table.
+            unsafe { std::alloc::dealloc(address as *mut u8, Layout::from_size_align_unchecked(large.size, GRANULE)) };
+        }
+    }
+}
+
+const NO_MEMORY: &str = "failed to allocate memory";
+
+/// Ends the process: allocation has no way to raise.
+#[cold]
+pub fn out_of_memory(reason: &str) -> ! {
+    eprintln!("rutile: {reason} (NoMemoryError)");
+    std::process::exit(1)
+}
+
+impl Default for Space {
+    fn default() -> Self {
+        let classes = std::iter::repeat_with(SizeClass::default).take(SIZE_CLASSES).collect();
+        Self {
+            runs: std::array::from_fn(|_| std::cell::Cell::default()),
+            alarm: Arc::default(),
+            state: RefCell::new(State { classes, ..State::default() }),
+        }
+    }
+}
+
+impl Space {
+    /// The size that a cell gets when `bytes` are asked for.
+    #[inline(always)]
+    pub const fn rounded_size(bytes: usize) -> usize {
+        if bytes <= MAX_CELL { cell_size(size_class(bytes)) } else { bytes.next_multiple_of(GRANULE) }
+    }
+
+    /// A cell of [`Space::rounded_size`] bytes.
+    ///
+    /// # Safety
+    /// Before the next safepoint, the caller must write everything that the collector reads in a cell of this kind.
+    #[inline(always)]
+    pub unsafe fn allocate(&self, header: Header, bytes: usize) -> Cell {
+        if bytes > MAX_CELL {
+            return self.allocate_large(header, bytes).unwrap_or_else(|| out_of_memory(NO_MEMORY));
+        }
+        let class = size_class(bytes);
+        let mut run = self.runs[class].get();
+        let mut address = run.cursor;
+        run.cursor += cell_size(class);
+        if run.cursor <= run.limit {
+            self.runs[class].set(run);
+        } else {
+            address = self.refill(class);
+        }
+        // SAFETY: the address is that of a free cell.
+        unsafe {
+            (address as *mut u64).write(header.bits());
+            Cell::from_address(address)
+        }
+    }
+
+    /// A cell that holds `words` and then `nil` to its end, which is at least `length` words away.
+    #[inline(always)]
+    pub fn allocate_words(&self, header: Header, words: &[Value], length: usize) -> Cell {
+        let bytes = Self::rounded_size((length.max(words.len()) + 1) * WORD);
+        // SAFETY: the loop writes every word of the cell.
+        unsafe {
+            let cell = self.allocate(header, bytes);
+            for index in 0..bytes / WORD - 1 {
+                cell.word(index).write(words.get(index).copied().unwrap_or(Value::NIL));
+            }
+            cell
+        }
+    }
+
+    /// Room for at least `count` elements, and how many fit. It lives while an owner points into it.
+    #[inline]
+    pub fn allocate_storage<T>(&self, count: usize) -> (*mut T, usize) {
+        // The spare byte keeps a pointer to the end of the elements inside the cell.
+        let bytes = Self::rounded_size(WORD + count * size_of::<T>() + 1);
+        // SAFETY: the collector does not look into storage.
+        let cell = unsafe { self.allocate(Header::new(Kind::Storage, ClassId::HIDDEN), bytes) };
+        (cell.at(WORD), (bytes - WORD - 1) / size_of::<T>())
+    }
+
+    /// Whether the system would give this many bytes at once.
+    pub fn can_allocate(bytes: usize) -> bool {
+        bytes < 256 << 20 || memmap2::MmapMut::map_anon(bytes).is_ok()
+    }
+
+    /// Starts a new run in a size class, and takes its first cell.
+    #[cold]
+    #[inline(never)]
+    pub fn refill(&self, class: usize) -> usize {
+        let state = &mut *self.state.borrow_mut();
+        let run = loop {
+            if let Some(run) = state.classes[class].current.and_then(Block::next_run) {
+                break run;
+            }
+            let block = state.classes[class].open.pop().unwrap_or_else(|| {
+                let block = state.take_free_block();
+                block.format(cell_size(class));
+                block
+            });
+            state.classes[class].used.push(block);
+            state.classes[class].current = Some(block);
+        };
+        self.runs[class].set(Run { cursor: run.cursor + cell_size(class), ..run });
+        self.charge(state, run.limit - run.cursor);
+        run.cursor
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn allocate_large(&self, header: Header, bytes: usize) -> Option<Cell> {
+        let size = Self::rounded_size(bytes);
+        // SAFETY: the size is not zero.
+        let address = unsafe { std::alloc::alloc(Layout::from_size_align(size, GRANULE).ok()?) } as usize;
+        if address == 0 {
+            return None;
+        }
+        let state = &mut *self.state.borrow_mut();
+        state.large.insert(address, LargeCell { size, marked: false.into() });
+        state.young_large.push(address);
+        self.charge(state, size);
+        // SAFETY: the allocation is new, and large enough for a header.
+        unsafe {
+            (address as *mut Header).write(header.with_flags(header.flags | LARGE));
+            Some(Cell::from_address(address))
+        }
+    }
+
+    fn charge(&self, state: &mut State, bytes: usize) {
+        if state.pacing.charge(bytes) {
+            self.alarm.request(Request::COLLECT);
+        }
+    }
+
+    /// Counts memory that a managed cell holds outside the heap towards the next collection.
+    pub fn charge_external(&self, bytes: usize) {
+        self.charge(&mut self.state.borrow_mut(), bytes);
+    }
+
+    /// Must accompany every store of a pointer into `cell`, or into storage that it owns.
+    #[inline(always)]
+    pub fn write_barrier(&self, cell: Cell) {
+        if cell.has_flag(flag::WATCHED) {
+            self.remember(cell);
+        }
+    }
+
+    #[inline(always)]
+    pub fn write_barrier_for(&self, cell: Cell, stored: Value) {
+        if !stored.is_immediate() {
+            self.write_barrier(cell);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub fn remember(&self, cell: Cell) {
+        cell.set_flag(flag::WATCHED, false);
+        self.state.borrow_mut().remembered.push(cell);
+    }
+
+    /// The addresses that the cell around `address` spans.
+    pub fn extent_of(&self, address: usize) -> std::ops::Range<usize> {
+        let state = self.state.borrow();
+        let (start, size) = match state.block_at(address) {
+            Some(block) => (block.cell_start(address), block.cell_size as usize),
+            None => state.large_at(address).map_or((address, 0), |(start, large)| (start, large.size)),
+        };
+        start..start + size
+    }
+
+    pub fn runs_address(&self) -> usize {
+        self.runs.as_ptr() as usize
+    }
+
+    /// Every cell that has not been found dead, hidden ones included. They are not rooted.
+    pub fn cells(&self) -> Vec<Cell> {
+        let state = &mut *self.state.borrow_mut();
+        self.close_runs(state);
+        let blocks = state.classes.iter().flat_map(|class| [&class.used, &class.open, &class.full]).flatten();
+        let addresses = blocks.flat_map(|block| block.valid_cells()).chain(state.large.keys().copied());
+        // SAFETY: each is the start of a valid cell.
+        addresses.map(|address| unsafe { Cell::from_address(address) }).collect()
+    }
+
+    /// Hands back what is left of each run, so that the blocks know exactly which cells are allocated.
+    pub(super) fn close_runs(&self, state: &mut State) {
+        for (run, class) in self.runs.iter().zip(&state.classes) {
+            if let (Run { cursor: cursor @ 1.., .. }, Some(block)) = (run.take(), class.current) {
+                block.retreat_to(cursor);
+            }
+        }
+    }
+}
+
+impl Drop for Space {
+    fn drop(&mut self) {
+        let state = self.state.get_mut();
+        for cell in state.finalizable.drain(..) {
+            // SAFETY: the list holds each managed cell once, and nothing uses them again.
+            unsafe { super::managed::destroy(cell) };
+        }
+        while let Some((&address, _)) = state.large.first_key_value() {
+            state.free_large(address);
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! Marking: finding what each cell refers to.
+
+use super::block::Block;
+use super::cell::LARGE;
+use super::space::State;
+use super::{Cell, ClassId, Gc, HAS_SIDE_IVARS, Kind, Roots, Sequence, Value, flag, managed};
+use rutile_jit::layout::WORD;
+use std::collections::VecDeque;
+
+/// Where a Hash keeps its default, after its `Sequence` and two counts.
+pub const HASH_DEFAULT: usize = size_of::<Sequence<Value>>() + WORD;
+
+pub struct Tracer<'a> {
+    pub(super) state: &'a State,
+    pub(super) roots: &'a dyn Roots,
+    pub(super) full: bool,
+    /// Marked, and not yet looked into.
+    pub(super) gray: Vec<Cell>,
+    pub(super) unprotected: Vec<Cell>,
+    /// Words looked at, as a measure of work.
+    pub(super) work: usize,
+}
+
+impl Tracer<'_> {
+    #[inline(always)]
+    pub fn visit<T: Trace + ?Sized>(&mut self, holder: &T) {
+        holder.trace(self);
+    }
+
+    /// Whether old cells are being traced too.
+    pub fn is_full(&self) -> bool {
+        self.full
+    }
+
+    #[inline(always)]
+    fn mark(&mut self, cell: Cell) {
+        // Old cells are known by their header, which spares a look at the block.
+        if !self.full && cell.has_flag(flag::WATCHED) {
+            return;
+        }
+        let unmarked = if cell.has_flag(LARGE) {
+            self.state.large.get(&cell.address()).is_some_and(|large| !large.marked.replace(true))
+        } else {
+            // SAFETY: a cell that is not large is in a block.
+            unsafe { Block::containing(cell.address()) }.mark(cell.address())
+        };
+        if unmarked {
+            self.gray.push(cell);
+        }
+    }
+
+    /// Treats each word in a range of addresses as a possible pointer.
+    ///
+    /// # Safety
+    /// The range must be readable, and start at a multiple of the word size.
+    pub unsafe fn scan_conservatively(&mut self, range: std::ops::Range<usize>) {
+        self.work += range.len() / WORD;
+        for at in range.step_by(WORD) {
+            // SAFETY: as the caller promises. The read is volatile because the word may never have been written.
+            let word = unsafe { (at as *const usize).read_volatile() };
+            let start = match self.state.block_at(word) {
+                Some(block) => block.valid_cell(word, self.full),
+                None => self.state.large_at(word).map(|(start, _)| start),
+            };
+            if let Some(start) = start {
+                // SAFETY: it is the start of a valid cell.
+                self.mark(unsafe { Cell::from_address(start) });
+            }
+        }
+    }
+
+    pub(super) fn drain(&mut self) {
+        while let Some(cell) = self.gray.pop() {
+            self.scan(cell);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn scan(&mut self, cell: Cell) {
+        cell.set_flag(flag::WATCHED, true);
+        // Classes only die in a full collection.
+        if self.full && cell.class_id() > ClassId::PROC {
+            self.visit(&self.roots.class(cell.class_id()));
+        }
+        if cell.has_flag(HAS_SIDE_IVARS) {
+            self.visit(&self.roots.side_ivars(cell));
+        }
+        // SAFETY: each arm reads only what a cell of its kind holds.
+        unsafe {
+            match cell.kind() {
+                Kind::Float | Kind::Bignum | Kind::Storage => {}
+                Kind::Object | Kind::Range | Kind::Proc | Kind::Env | Kind::Slots => {
+                    self.scan_values(cell.word(0), self.size_of(cell) / WORD - 1);
+                }
+                Kind::String => self.mark_storage(cell, (*cell.at::<Sequence<u8>>(0)).data as usize),
+                Kind::Array | Kind::Hash => {
+                    let sequence = &*cell.at::<Sequence<Value>>(0);
+                    self.mark_storage(cell, sequence.data as usize);
+                    let is_hash = cell.kind() == Kind::Hash;
+                    self.scan_values(sequence.data, (sequence.length as usize) << u32::from(is_hash));
+                    if is_hash {
+                        self.scan_values(cell.at(HASH_DEFAULT), 1);
+                    }
+                }
+                Kind::Class | Kind::Managed => {
+                    let behavior = managed::behavior(cell);
+                    if !behavior.has_barrier {
+                        cell.set_flag(flag::WATCHED, false);
+                        self.unprotected.push(cell);
+                    }
+                    self.work += 16;
+                    (behavior.trace)(cell, self);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn scan_values(&mut self, start: *const Value, count: usize) {
+        self.work += count;
+        // SAFETY: the caller gives the place and number of a cell's values.
+        self.visit(unsafe { std::slice::from_raw_parts(start, count) });
+    }
+
+    #[inline(always)]
+    fn size_of(&self, cell: Cell) -> usize {
+        if cell.has_flag(LARGE) {
+            return self.state.large[&cell.address()].size;
+        }
+        // SAFETY: a cell that is not large is in a block.
+        unsafe { Block::containing(cell.address()) }.cell_size as usize
+    }
+
+    #[inline(always)]
+    fn mark_storage(&mut self, owner: Cell, data: usize) {
+        if (owner.address()..=owner.address() + self.size_of(owner)).contains(&data) {
+            return;
+        }
+        if let Some(block) = self.state.block_at(data) {
+            block.mark(block.cell_start(data));
+        } else if let Some((_, large)) = self.state.large_at(data) {
+            large.marked.set(true);
+        }
+    }
+}
+
+/// Says what survives the collection that has just finished marking.
+pub struct Liveness<'a> {
+    pub(super) state: &'a State,
+    pub(super) full: bool,
+}
+
+impl Liveness<'_> {
+    pub fn is_full(&self) -> bool {
+        self.full
+    }
+
+    pub fn is_live(&self, value: impl Into<Value>) -> bool {
+        let Some(cell) = value.into().cell() else { return true };
+        match self.state.block_at(cell.address()) {
+            Some(block) => block.is_marked(cell.address()),
+            None => self.state.large.get(&cell.address()).is_some_and(|large| large.marked.get()),
+        }
+    }
+}
+
+/// Something that holds values.
+pub trait Trace {
+    fn trace(&self, tracer: &mut Tracer);
+}
+
+impl Trace for Value {
+    #[inline(always)]
+    fn trace(&self, tracer: &mut Tracer) {
+        if let Some(cell) = self.cell() {
+            tracer.mark(cell);
+        }
+    }
+}
+
+impl<T> Trace for Gc<T> {
+    fn trace(&self, tracer: &mut Tracer) {
+        tracer.mark(self.cell());
+    }
+}
+
+impl<T: Trace + Copy> Trace for std::cell::Cell<T> {
+    fn trace(&self, tracer: &mut Tracer) {
+        self.get().trace(tracer);
+    }
+}
+
+impl<T: Trace> Trace for std::cell::RefCell<T> {
+    fn trace(&self, tracer: &mut Tracer) {
+        // SAFETY: whoever has it borrowed is suspended at a safepoint, and tracing only reads.
+        unsafe { &*self.as_ptr() }.trace(tracer);
+    }
+}
+
+impl<T: Trace + ?Sized> Trace for Box<T> {
+    fn trace(&self, tracer: &mut Tracer) {
+        (**self).trace(tracer);
+    }
+}
+
+impl<A: Trace, B: Trace> Trace for (A, B) {
+    fn trace(&self, tracer: &mut Tracer) {
+        self.0.trace(tracer);
+        self.1.trace(tracer);
+    }
+}
+
+macro_rules! trace_each {
+    ($($collection:ty),*) => {$(
+        impl<T: Trace> Trace for $collection {
+            #[inline(always)]
+            fn trace(&self, tracer: &mut Tracer) {
+                self.iter().for_each(|item| item.trace(tracer));
+            }
+        }
+    )*};
+}
+
+trace_each!([T], Vec<T>, VecDeque<T>, Option<T>);

@@ -1,0 +1,281 @@
+//! The growable storage that Strings and Arrays share.
+//!
+//! Elements sit in the owner's cell while they fit, and otherwise in a storage cell. Storage is never freed by hand, so
+//! a slice taken before a buffer grows stays readable. Large slices share storage, and both sides copy before a write.
+
+use crate::heap::{Cell, Header, Sequence, Space, flag};
+use rutile_jit::layout::{MAX_INLINE_CELL, WORD, sequence::EMBEDDED};
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::ptr;
+
+/// The most elements that a String or Array can have.
+pub const MAX_LENGTH: usize = u32::MAX as usize;
+
+#[derive(Clone, Copy)]
+pub(super) struct Buffer<T>(pub Cell, PhantomData<T>);
+
+// SAFETY (whole block): a buffer's cell starts with a `Sequence<T>` whose `data` has `length` elements to read, and
+// room to write `capacity` of them. Each method keeps that true, and no reference to the `Sequence` outlives a call.
+impl<T: Copy> Buffer<T> {
+    const MAX_EMBEDDED: usize = (MAX_INLINE_CELL - EMBEDDED) / size_of::<T>();
+
+    /// # Safety
+    /// The cell must start with a `Sequence<T>`.
+    #[inline(always)]
+    pub unsafe fn of(cell: Cell) -> Self {
+        Self(cell, PhantomData)
+    }
+
+    #[inline(always)]
+    pub fn new(space: &Space, header: Header, capacity: usize) -> Self {
+        let embeds = capacity <= Self::MAX_EMBEDDED;
+        let bytes = Space::rounded_size(EMBEDDED + if embeds { capacity * size_of::<T>() } else { 0 });
+        let buffer = unsafe { Self::of(space.allocate(header, bytes)) };
+        let (data, capacity) = if embeds {
+            (buffer.0.at(EMBEDDED), (bytes - EMBEDDED) / size_of::<T>())
+        } else {
+            space.allocate_storage(checked_length(capacity))
+        };
+        buffer.point_at(data, 0, capacity);
+        buffer
+    }
+
+    #[inline(always)]
+    pub fn from_slice(space: &Space, header: Header, elements: &[T]) -> Self {
+        let buffer = Self::new(space, header, elements.len());
+        unsafe {
+            copy_short(elements, buffer.data());
+            buffer.set_len(elements.len());
+        }
+        buffer
+    }
+
+    #[inline(always)]
+    fn raw(self) -> *mut Sequence<T> {
+        self.0.at(0)
+    }
+
+    #[inline(always)]
+    fn point_at(self, data: *mut T, length: usize, capacity: usize) {
+        let raw = self.raw();
+        unsafe {
+            ((*raw).data, (*raw).length, (*raw).capacity) = (data, length as u32, capacity.min(MAX_LENGTH) as u32)
+        };
+    }
+
+    #[inline(always)]
+    pub fn data(self) -> *mut T {
+        unsafe { (*self.raw()).data }
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        unsafe { (*self.raw()).length as usize }
+    }
+
+    #[inline(always)]
+    pub fn capacity(self) -> usize {
+        unsafe { (*self.raw()).capacity as usize }
+    }
+
+    /// # Safety
+    /// That many elements must have been written.
+    #[inline(always)]
+    pub unsafe fn set_len(self, length: usize) {
+        unsafe { (*self.raw()).length = length as u32 };
+    }
+
+    #[inline(always)]
+    pub fn as_slice(self, _: &Space) -> &[T] {
+        unsafe { std::slice::from_raw_parts(self.data(), self.len()) }
+    }
+
+    #[inline(always)]
+    pub fn get(self, index: usize) -> Option<T> {
+        if index < self.len() { Some(unsafe { *self.data().add(index) }) } else { None }
+    }
+
+    #[inline(always)]
+    pub fn edit<R>(self, space: &Space, change: impl FnOnce(&mut [T]) -> R) -> R {
+        if self.0.has_flag(flag::SHARED) {
+            self.relocate(space, 0, self.len());
+        }
+        change(unsafe { std::slice::from_raw_parts_mut(self.data(), self.len()) })
+    }
+
+    /// Makes the storage its own, with room for `extra` more elements.
+    #[inline(always)]
+    pub fn reserve(self, space: &Space, extra: usize) {
+        if self.len() + extra > self.capacity() {
+            self.grow(space, extra);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn grow(self, space: &Space, extra: usize) {
+        let length = self.len();
+        let ample = if length < 1 << 20 { length * 2 } else { length + length / 2 }.max(55 / size_of::<T>());
+        self.relocate(space, 0, checked_length(length + extra).max(ample.min(MAX_LENGTH)));
+    }
+
+    #[cold]
+    fn relocate(self, space: &Space, front: usize, capacity: usize) {
+        let (storage, room) = space.allocate_storage::<T>(front + capacity);
+        unsafe {
+            ptr::copy_nonoverlapping(self.data(), storage.add(front), self.len());
+            self.point_at(storage.add(front), self.len(), room - front);
+        }
+        self.0.set_flag(flag::SHARED, false);
+        space.write_barrier(self.0);
+    }
+
+    #[inline(always)]
+    pub fn push(self, space: &Space, element: T) {
+        self.reserve(space, 1);
+        unsafe {
+            self.data().add(self.len()).write(element);
+            self.set_len(self.len() + 1);
+        }
+    }
+
+    #[inline(always)]
+    pub fn extend(self, space: &Space, elements: &[T]) {
+        self.reserve(space, elements.len());
+        unsafe {
+            copy_short(elements, self.data().add(self.len()));
+            self.set_len(self.len() + elements.len());
+        }
+    }
+
+    #[inline]
+    pub fn resize(self, space: &Space, length: usize, filler: T) {
+        let Some(extra @ 1..) = length.checked_sub(self.len()) else { return self.truncate(length) };
+        self.reserve(space, extra);
+        unsafe {
+            let spare = self.data().add(self.len()).cast::<std::mem::MaybeUninit<T>>();
+            std::slice::from_raw_parts_mut(spare, extra).fill(std::mem::MaybeUninit::new(filler));
+            self.set_len(length);
+        }
+    }
+
+    #[inline(always)]
+    pub fn truncate(self, length: usize) {
+        unsafe { self.set_len(length.min(self.len())) };
+    }
+
+    /// Drops elements from the front, in constant time.
+    #[inline(always)]
+    pub fn advance(self, count: usize) {
+        let count = count.min(self.len());
+        self.point_at(self.data().wrapping_add(count), self.len() - count, self.capacity().saturating_sub(count));
+    }
+
+    /// Replaces a range, which is cut to fit. `elements` may be part of this buffer.
+    pub fn splice(self, space: &Space, range: Range<usize>, elements: &[T]) {
+        let length = self.len();
+        let end = range.end.min(length);
+        let start = range.start.min(end);
+        if start == 0 && elements.is_empty() {
+            return self.advance(end);
+        }
+        let aliased = self.as_slice(space).as_ptr_range().contains(&elements.as_ptr());
+        if end == 0 && !aliased && length > Self::MAX_EMBEDDED {
+            return self.prepend(space, elements);
+        }
+        let new_length = checked_length(length - (end - start) + elements.len());
+        if aliased {
+            self.relocate(space, 0, new_length.max(length));
+        }
+        self.reserve(space, new_length.saturating_sub(length));
+        unsafe {
+            ptr::copy(self.data().add(end), self.data().add(start + elements.len()), length - end);
+            ptr::copy_nonoverlapping(elements.as_ptr(), self.data().add(start), elements.len());
+            self.set_len(new_length);
+        }
+    }
+
+    /// Keeps room in front of the elements, so that a run of these takes constant time each.
+    fn prepend(self, space: &Space, elements: &[T]) {
+        let (length, count) = (self.len(), elements.len());
+        let room = (self.data() as usize - space.extent_of(self.data() as usize).start - WORD) / size_of::<T>();
+        if room < count || self.0.has_flag(flag::SHARED) {
+            self.relocate(space, checked_length(count + length) - length / 2, length + length / 4);
+        }
+        unsafe {
+            self.point_at(self.data().sub(count), checked_length(length + count), self.capacity() + count);
+            ptr::copy_nonoverlapping(elements.as_ptr(), self.data(), count);
+        }
+    }
+
+    /// A new buffer with a range of the elements. It shares storage from `share_from` elements on, unless a later write
+    /// to this one would then copy far more than is saved.
+    #[inline]
+    pub fn slice(self, space: &Space, header: Header, range: Range<usize>, share_from: usize) -> Self {
+        let elements = &self.as_slice(space)[range];
+        if elements.len() < share_from.max(Self::MAX_EMBEDDED + 1)
+            || elements.len() * 2 < self.len() && !self.0.has_flag(flag::SHARED | flag::FROZEN)
+        {
+            return Self::from_slice(space, header, elements);
+        }
+        let slice = Self::new(space, header, 0);
+        for (buffer, data, length) in
+            [(slice, elements.as_ptr().cast_mut(), elements.len()), (self, self.data(), self.len())]
+        {
+            buffer.point_at(data, length, 0);
+            buffer.0.set_flag(flag::SHARED, true);
+        }
+        slice
+    }
+
+    /// Takes the elements of a buffer that is not used again.
+    pub fn take_from(self, space: &Space, other: Self) {
+        if other.len() <= Self::MAX_EMBEDDED {
+            self.truncate(0);
+            self.extend(space, other.as_slice(space));
+        } else {
+            self.point_at(other.data(), other.len(), other.capacity());
+            self.0.set_flag(flag::SHARED, other.0.has_flag(flag::SHARED));
+            other.point_at(other.0.at(EMBEDDED), 0, 0);
+        }
+        space.write_barrier(self.0);
+    }
+}
+
+/// `memcpy`, without the call for the few bytes that most copies are.
+///
+/// # Safety
+/// `to` must have room for the elements, and not overlap them.
+#[inline(always)]
+unsafe fn copy_short<T>(elements: &[T], to: *mut T) {
+    let (from, to, bytes) = (elements.as_ptr().cast::<u8>(), to.cast::<u8>(), size_of_val(elements));
+    // SAFETY: every copy stays within `bytes`; the two of a pair may overlap each other, which is harmless.
+    unsafe {
+        let both_ends = |width: usize| {
+            ptr::copy_nonoverlapping(from, to, width);
+            ptr::copy_nonoverlapping(from.add(bytes - width), to.add(bytes - width), width);
+        };
+        if bytes > 32 {
+            ptr::copy_nonoverlapping(from, to, bytes);
+        } else if bytes >= 16 {
+            both_ends(16);
+        } else if bytes >= 8 {
+            both_ends(8);
+        } else if bytes >= 4 {
+            both_ends(4);
+        } else if bytes > 0 {
+            both_ends(1);
+            *to.add(bytes / 2) = *from.add(bytes / 2);
+        }
+    }
+}
+
+/// Built-ins refuse a size beyond the limit when they know it in advance. Growing into it step by step is fatal.
+#[inline]
+fn checked_length(length: usize) -> usize {
+    if length > MAX_LENGTH {
+        crate::heap::out_of_memory("a String or Array cannot have more than 4294967295 elements");
+    }
+    length
+}

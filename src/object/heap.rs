@@ -1,0 +1,262 @@
+//! Everything that can be done without running Ruby code: memory, symbols, shapes and classes.
+
+use super::class::ClassTable;
+use super::{Array, Assumptions, Bignum, Class, ClassRole, Hash, Object, Range, Shapes, Str, Symbol, Symbols};
+use crate::heap::{self, ClassId, Kind, Liveness, Space, Tracer, Value};
+use crate::sym;
+use crate::vm::Proc;
+use foldhash::{HashMap, HashSet};
+use std::any::{Any, TypeId};
+use std::cell::{Cell, RefCell};
+use std::hash::BuildHasher;
+use std::rc::Rc;
+
+pub struct Heap {
+    space: Space,
+    pub symbols: Symbols,
+    pub shapes: Shapes,
+    pub assumptions: Assumptions,
+    /// Seeded for each process.
+    pub hasher: foldhash::fast::RandomState,
+    pub float_zero: Value,
+    /// Counts changes to methods that had been looked up, in its high half, to sit beside a class id in a cache key.
+    pub method_epoch: Cell<u64>,
+    /// Counts changes to constants that had been cached.
+    pub constant_epoch: Cell<u64>,
+    /// The methods of Integer, Array and the like that a program has replaced.
+    pub redefined: RefCell<HashSet<(ClassId, Symbol)>>,
+    pub(super) classes: RefCell<ClassTable>,
+    pub(super) methods_looked_up: RefCell<HashSet<Symbol>>,
+    pub(super) constants_cached: RefCell<HashSet<Symbol>>,
+    pub(super) side_ivars: RefCell<HashMap<heap::Cell, Object>>,
+    core_classes: RefCell<HashMap<Symbol, Class>>,
+    object_ids: RefCell<HashMap<Value, i64>>,
+    last_object_id: Cell<i64>,
+    /// Weak.
+    interned_strings: RefCell<hashbrown::HashTable<Str>>,
+    young_interned_strings: RefCell<Vec<Str>>,
+    states: RefCell<HashMap<TypeId, Rc<dyn LibraryState>>>,
+}
+
+trait LibraryState: Any + heap::Trace {}
+impl<T: Any + heap::Trace> LibraryState for T {}
+
+/// A value, taken apart for a `match`.
+#[derive(Clone, Copy)]
+pub enum Unpacked {
+    Nil,
+    Bool(bool),
+    Fixnum(i64),
+    Bignum(Bignum),
+    Float(f64),
+    Symbol(Symbol),
+    String(Str),
+    Array(Array),
+    Hash(Hash),
+    Range(Range),
+    Proc(Proc),
+    Class(Class),
+    Object(Object),
+    /// A managed value, or undefined.
+    Other,
+}
+
+impl Value {
+    #[inline(always)]
+    pub fn unpack(self) -> Unpacked {
+        let unpacked = match self.kind() {
+            None if self.is_fixnum() => self.as_fixnum().map(Unpacked::Fixnum),
+            None if self.is_flonum() => self.as_float().map(Unpacked::Float),
+            None => match self {
+                Self::NIL => Some(Unpacked::Nil),
+                Self::TRUE | Self::FALSE => Some(Unpacked::Bool(self == Self::TRUE)),
+                _ => self.cast().map(Unpacked::Symbol),
+            },
+            Some(Kind::Float) => self.as_float().map(Unpacked::Float),
+            Some(Kind::Bignum) => self.cast().map(Unpacked::Bignum),
+            Some(Kind::String) => self.cast().map(Unpacked::String),
+            Some(Kind::Array) => self.cast().map(Unpacked::Array),
+            Some(Kind::Hash) => self.cast().map(Unpacked::Hash),
+            Some(Kind::Range) => self.cast().map(Unpacked::Range),
+            Some(Kind::Proc) => self.cast().map(Unpacked::Proc),
+            Some(Kind::Class) => self.cast().map(Unpacked::Class),
+            Some(Kind::Object) => self.cast().map(Unpacked::Object),
+            Some(Kind::Managed | Kind::Env | Kind::Slots | Kind::Storage) => None,
+        };
+        unpacked.unwrap_or(Unpacked::Other)
+    }
+}
+
+impl std::ops::Deref for Heap {
+    type Target = Space;
+    #[inline(always)]
+    fn deref(&self) -> &Space {
+        &self.space
+    }
+}
+
+impl Default for Heap {
+    fn default() -> Self {
+        let space = Space::default();
+        let heap = Self {
+            float_zero: super::number::allocate_float(&space, 0.0),
+            space,
+            symbols: Symbols::default(),
+            shapes: Shapes::default(),
+            assumptions: Assumptions::default(),
+            hasher: foldhash::fast::RandomState::default(),
+            method_epoch: Cell::new(1 << 32),
+            constant_epoch: Cell::new(1),
+            redefined: RefCell::default(),
+            classes: RefCell::default(),
+            methods_looked_up: RefCell::default(),
+            constants_cached: RefCell::default(),
+            side_ivars: RefCell::default(),
+            core_classes: RefCell::default(),
+            object_ids: RefCell::default(),
+            last_object_id: Cell::new(0),
+            interned_strings: RefCell::default(),
+            young_interned_strings: RefCell::default(),
+            states: RefCell::default(),
+        };
+        heap.create_first_classes();
+        heap
+    }
+}
+
+impl Heap {
+    /// The classes with fixed ids, and those that they need.
+    fn create_first_classes(&self) {
+        let (basic_object, object, module, class) =
+            (sym!("BasicObject"), sym!("Object"), sym!("Module"), sym!("Class"));
+        // In the order of their ids, each with its superclass.
+        let classes = [
+            (sym!("NilClass"), Some(object)),
+            (sym!("FalseClass"), Some(object)),
+            (sym!("TrueClass"), Some(object)),
+            (sym!("Integer"), Some(sym!("Numeric"))),
+            (sym!("Float"), Some(sym!("Numeric"))),
+            (sym!("Symbol"), Some(object)),
+            (sym!("String"), Some(object)),
+            (sym!("Array"), Some(object)),
+            (sym!("Hash"), Some(object)),
+            (sym!("Range"), Some(object)),
+            (sym!("Proc"), Some(object)),
+            (sym!("Numeric"), Some(object)),
+            (class, Some(module)),
+            (module, Some(object)),
+            (object, Some(basic_object)),
+            (basic_object, None),
+        ];
+        let class_id = ClassId(ClassId::PROC.0 + 2);
+        self.register_core_class(sym!("hidden"), self.blank_class(ClassRole::Class, class_id));
+        for (name, _) in classes {
+            self.register_core_class(name, self.blank_class(ClassRole::Class, class_id));
+        }
+        debug_assert!(self.core_class(class).id == class_id && self.core_class(sym!("Proc")).id == ClassId::PROC);
+        self.object_class().has_permanent_name.set(true);
+        self.object_class().name.set(Some(self.symbol_string(object).frozen(self)));
+        for (name, superclass) in classes.into_iter().rev() {
+            self.initialize_class(self.core_class(name), superclass.map(|name| self.core_class(name)));
+            self.define_constant(self.object_class(), name, self.core_class(name));
+        }
+    }
+
+    pub fn register_core_class(&self, path: Symbol, class: Class) {
+        self.core_classes.borrow_mut().insert(path, class);
+    }
+
+    /// A class that the core library has declared, by its full path, whatever has become of its constant.
+    #[inline]
+    pub fn core_class(&self, path: Symbol) -> Class {
+        self.find_core_class(path).unwrap_or_else(|| panic!("the core library declares no {}", self.symbols.text(path)))
+    }
+
+    #[inline]
+    pub fn find_core_class(&self, path: Symbol) -> Option<Class> {
+        self.core_classes.borrow().get(&path).copied()
+    }
+
+    pub fn object_class(&self) -> Class {
+        self.core_class(sym!("Object"))
+    }
+
+    /// What one part of the library keeps for each VM, made on first use. Every collection traces it.
+    pub fn state<T: Any + heap::Trace + Default>(&self) -> Rc<T> {
+        let known = self.states.borrow().get(&TypeId::of::<T>()).cloned();
+        known.and_then(|state| (state as Rc<dyn Any>).downcast().ok()).unwrap_or_else(|| {
+            let state = Rc::<T>::default();
+            self.states.borrow_mut().insert(TypeId::of::<T>(), state.clone());
+            state
+        })
+    }
+
+    /// The number of an object that is not an immediate. It is never used for another.
+    pub fn object_id(&self, object: Value) -> i64 {
+        *self.object_ids.borrow_mut().entry(object).or_insert_with(|| {
+            self.last_object_id.set(self.last_object_id.get() + 8);
+            self.last_object_id.get()
+        })
+    }
+
+    /// The one frozen plain String with these contents and this encoding.
+    pub fn intern_string(&self, string: Str) -> Str {
+        let hash = |string: &Str| self.hasher.hash_one(string.bytes(self));
+        let same = |known: &Str| known.encoding() == string.encoding() && known.bytes(self) == string.bytes(self);
+        let mut table = self.interned_strings.borrow_mut();
+        let entry = table.entry(hash(&string), same, hash).or_insert_with(|| {
+            let is_plain = string.value().class_id() == ClassId::STRING && self.ivar_holder(string.value()).is_none();
+            let interned = if is_plain { string } else { string.copy(self) }.frozen(self);
+            self.young_interned_strings.borrow_mut().push(interned);
+            interned
+        });
+        *entry.get()
+    }
+
+    /// `#<Name:0x...>`
+    pub fn default_to_s(&self, value: Value) -> String {
+        format!("#<{}:{:#018x}>", self.class_of(value).describe(self), value.bits())
+    }
+
+    /// The name of a value's class, for messages.
+    pub fn class_name(&self, value: impl Into<Value>) -> String {
+        self.class_of(value).describe(self)
+    }
+
+    pub(crate) fn trace_roots(&self, tracer: &mut Tracer) {
+        tracer.visit(&self.float_zero);
+        self.states.borrow().values().for_each(|state| state.trace(tracer));
+        let young_classes = std::mem::take(&mut self.classes.borrow_mut().young);
+        let young_strings = self.young_interned_strings.take();
+        if tracer.is_full() {
+            self.core_classes.borrow().values().for_each(|class| tracer.visit(class));
+        } else {
+            tracer.visit(&young_classes);
+            tracer.visit(&young_strings);
+        }
+    }
+
+    pub(crate) fn side_ivars_of(&self, cell: heap::Cell) -> Option<Value> {
+        self.side_ivars.borrow().get(&cell).map(|holder| holder.value())
+    }
+
+    pub(crate) fn prune(&self, liveness: &Liveness) {
+        self.side_ivars.borrow_mut().retain(|owner, _| liveness.is_live(owner.value()));
+        self.object_ids.borrow_mut().retain(|&object, _| liveness.is_live(object));
+        if !liveness.is_full() {
+            return;
+        }
+        self.interned_strings.borrow_mut().retain(|string| liveness.is_live(*string));
+        self.assumptions.prune();
+        let ClassTable { by_id, free, .. } = &mut *self.classes.borrow_mut();
+        let free_before = free.len();
+        free.extend(
+            by_id.iter_mut().filter_map(|slot| slot.take_if(|class| !liveness.is_live(*class))).map(|class| class.id),
+        );
+        if free.len() > free_before {
+            for class in by_id.iter().flatten() {
+                class.descendants.borrow_mut().retain(|id| by_id[id.0 as usize].is_some());
+            }
+        }
+    }
+}
