@@ -5,6 +5,7 @@
 
 mod call;
 mod disassemble;
+mod forwarding;
 mod insn;
 mod literal;
 mod params;

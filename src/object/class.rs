@@ -261,6 +261,9 @@ impl Gc<ClassData> {
 
     #[cold]
     fn set_layout(self, heap: &Heap, slots: usize) -> (ShapeId, u16) {
+        if !self.inherits_from(heap.object_class()) {
+            heap.note_override(sym!("nil?"));
+        }
         let shape = heap.shapes.root(slots);
         let layout = (shape, heap.shapes.capacity(shape) as u16);
         self.layout.set(Some(layout));

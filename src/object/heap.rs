@@ -24,7 +24,10 @@ pub struct Heap {
     /// Counts changes to constants that had been cached.
     pub constant_epoch: Cell<u64>,
     /// The methods of Integer, Array and the like that a program has replaced.
-    pub redefined: RefCell<HashSet<(ClassId, Symbol)>>,
+    pub(crate) redefined: RefCell<crate::vm::operators::Redefined>,
+    /// Whether some object may answer `!`, or `nil?`, in a way of its own.
+    pub(crate) overrides_not: Cell<bool>,
+    pub(crate) overrides_nil_p: Cell<bool>,
     pub(super) classes: RefCell<ClassTable>,
     pub(super) methods_looked_up: RefCell<HashSet<Symbol>>,
     pub(super) constants_cached: RefCell<HashSet<Symbol>>,
@@ -108,6 +111,8 @@ impl Default for Heap {
             method_epoch: Cell::new(1 << 32),
             constant_epoch: Cell::new(1),
             redefined: RefCell::default(),
+            overrides_not: Cell::new(false),
+            overrides_nil_p: Cell::new(false),
             classes: RefCell::default(),
             methods_looked_up: RefCell::default(),
             constants_cached: RefCell::default(),
@@ -125,6 +130,9 @@ impl Default for Heap {
 }
 
 impl Heap {
+    /// The id of `Class`.
+    pub const CLASS_CLASS: ClassId = ClassId(ClassId::PROC.0 + 2);
+
     /// The classes with fixed ids, and those that they need.
     fn create_first_classes(&self) {
         let (basic_object, object, module, class) =
@@ -148,7 +156,7 @@ impl Heap {
             (object, Some(basic_object)),
             (basic_object, None),
         ];
-        let class_id = ClassId(ClassId::PROC.0 + 2);
+        let class_id = Self::CLASS_CLASS;
         self.register_core_class(sym!("hidden"), self.blank_class(ClassRole::Class, class_id));
         for (name, _) in classes {
             self.register_core_class(name, self.blank_class(ClassRole::Class, class_id));
@@ -225,6 +233,7 @@ impl Heap {
 
     pub(crate) fn trace_roots(&self, tracer: &mut Tracer) {
         tracer.visit(&self.float_zero);
+        self.redefined.borrow().values().for_each(|method| tracer.visit(method));
         self.states.borrow().values().for_each(|state| state.trace(tracer));
         let young_classes = std::mem::take(&mut self.classes.borrow_mut().young);
         let young_strings = self.young_interned_strings.take();

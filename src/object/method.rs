@@ -98,7 +98,18 @@ impl Heap {
         class.methods.borrow_mut().insert(method.name, method);
         class.write_barrier(self);
         self.method_changed(class, method.name);
+        if !method.is_builtin {
+            self.note_override(method.name);
+        }
         method
+    }
+
+    /// `!` and `nil?` are not looked up until some object may answer them in a way of its own.
+    pub(super) fn note_override(&self, name: Symbol) {
+        let flags = [(crate::sym!("!"), &self.overrides_not), (crate::sym!("nil?"), &self.overrides_nil_p)];
+        if flags.iter().any(|(flagged, flag)| *flagged == name && !flag.replace(true)) {
+            self.assumptions.break_one(Assumption::Method(ClassId::HIDDEN, name));
+        }
     }
 
     pub fn remove_method(&self, class: Class, name: Symbol) -> Option<Gc<Method>> {
@@ -180,16 +191,16 @@ impl Heap {
             if let Some(former) = heir.method_cache.borrow_mut().remove(&name) {
                 disturbed = true;
                 self.assumptions.break_one(Assumption::Method(heir.id, name));
-                if heir.id <= ClassId::PROC && former.is_some_and(|former| former.is_builtin) {
-                    disturbed_core.push(heir);
+                if let Some(former) = former.filter(|former| former.is_builtin && heir.id <= ClassId::PROC) {
+ disturbed_core.push((heir, former));
                 }
             }
         });
         if disturbed {
             self.method_epoch.set(self.method_epoch.get() + (1 << 32));
         }
-        for class in disturbed_core.into_iter().filter(|&class| !self.is_builtin(class, name)) {
-            self.core_method_redefined(class.id, name);
+        for (class, former) in disturbed_core.into_iter().filter(|&(class, _)| !self.is_builtin(class, name)) {
+            self.core_method_redefined(class.id, name, former);
         }
     }
 }

@@ -251,7 +251,7 @@ impl Str {
     pub fn append(self, heap: &Heap, other: Self) -> Option<()> {
         let encoding = self.joint_encoding(heap, other)?;
         let code_range = match (self.cached_code_range(), other.cached_code_range()) {
-            (_, theirs) if self.is_empty() && encoding == other.encoding() => theirs,
+            _ if self.is_empty() && encoding == other.encoding() => other.code_range(heap),
             (CodeRange::Unknown | CodeRange::Broken, _) => CodeRange::Unknown,
             (ours, _) => match other.code_range(heap) {
                 CodeRange::Ascii => ours,
@@ -262,6 +262,19 @@ impl Str {
         self.buffer().extend(heap, other.bytes(heap));
         self.0.set_shape(header(encoding, code_range).shape);
         Some(())
+    }
+
+    /// Appends ASCII text, keeping the code range. In an encoding that does not extend ASCII the result is broken.
+    #[inline]
+    pub fn append_ascii(self, heap: &Heap, text: &[u8]) {
+        let code_range = match self.cached_code_range() {
+            _ if !self.encoding().is_ascii_compatible() => CodeRange::Unknown,
+            _ if self.is_empty() => CodeRange::Ascii,
+            CodeRange::Broken => CodeRange::Unknown,
+            known => known,
+        };
+        self.buffer().extend(heap, text);
+        self.set_code_range(code_range);
     }
 
     /// The encoding that the two have when joined, as `Encoding.compatible?` gives it.

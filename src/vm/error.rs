@@ -3,7 +3,7 @@
 //! An [`Error`] starts as plain data, which a built-in can make without the VM. It becomes an exception object, with a
 //! backtrace, when the built-in returns. From then on it is that object, or a [`Jump`], so holding it keeps it alive.
 
-use super::{Code, Env};
+use super::Env;
 use crate::heap::{Gc, Managed, Tracer, Value};
 use crate::iseq::ChildId;
 use crate::object::Symbol;
@@ -44,9 +44,9 @@ pub enum JumpTarget {
     Catch(Value),
     /// The root of the fiber: its thread, or the fiber itself, was killed.
     Kill,
-    /// Compiled code reached a method that needs its caller's frame. The value holds the receiver, the block, whether
+    /// Compiled code reached a built-in that needs its caller's frame. The value holds the receiver, the block, whether
     /// there are keywords, and the arguments; the interpreter makes the call.
-    Deferred(Gc<crate::object::Method>, Gc<Code>),
+    Deferred(&'static super::builtin::Builtin),
 }
 
 impl Managed for Jump {
@@ -58,8 +58,7 @@ impl Managed for Jump {
         match &self.target {
             JumpTarget::Break(env, _) | JumpTarget::Return(env) => tracer.visit(env),
             JumpTarget::Catch(tag) => tracer.visit(tag),
-            JumpTarget::Kill => {}
-            JumpTarget::Deferred(method, code) => tracer.visit(&(*method, *code)),
+            JumpTarget::Kill | JumpTarget::Deferred(_) => {}
         }
     }
 }
@@ -99,6 +98,16 @@ impl Error {
     #[cold]
     pub fn zero_division() -> Self {
         Self::new(sym!("ZeroDivisionError"), "divided by 0")
+    }
+
+    #[cold]
+    pub fn local_jump(message: &str, reason: Symbol, value: Value) -> Self {
+        Self::new(sym!("LocalJumpError"), message).with(sym!("reason"), reason).with(sym!("exit_value"), value)
+    }
+
+    #[cold]
+    pub fn no_block() -> Self {
+        Self::local_jump("no block given (yield)", sym!("noreason"), Value::NIL)
     }
 
     #[cold]

@@ -1,0 +1,16 @@
+//! The core classes, a folder each: Rust primitives beside Ruby methods.
+
+mod primitives;
+
+/// What nearly every file of built-ins needs.
+#[allow(unused_imports)]
+pub(crate) mod prelude {
+    pub(crate) use crate::heap::{ClassId, Gc, Kind, Managed, Trace, Tracer, Value};
+    pub(crate) use crate::object::{
+        Array, Bignum, Class, CodeRange, Encoding, Handle, Hash, Heap, Object, Range, Str, Symbol, Unpacked, ValueVec,
+    };
+    pub(crate) use crate::sym;
+    pub(crate) use crate::vm::builtin::{Block, FromValue, IntoValue, Keywords, Opt, Rest};
+    pub(crate) use crate::vm::{Args, Error, Proc, Result, Vm};
+    pub(crate) use rutile_macros::{allocator, initializer, method, primitive};
+}

@@ -1,0 +1,217 @@
+//! Making exception objects, raising them, and warning.
+
+use super::error::{Description, Message};
+use super::{Error, Missing, Result, Vm};
+use crate::heap::{Gc, Space, Value};
+use crate::object::{Class, Heap, Symbol};
+use crate::sym;
+
+impl Heap {
+    #[inline(always)]
+    pub fn check_frozen(&self, object: impl Into<Value>) -> Result<()> {
+        let object = object.into();
+        if object.is_frozen() { Err(Error::frozen(object)) } else { Ok(()) }
+    }
+
+    /// Refuses a String or Array that would pass the limit, or that the system has no memory for.
+    #[inline]
+    pub fn check_size(&self, elements: usize, bytes_each: usize) -> Result<()> {
+        if elements < 1 << 24 {
+            Ok(())
+        } else if elements.checked_mul(bytes_each).is_none_or(|bytes| bytes > i64::MAX as usize) {
+            Err(Error::argument("argument too big"))
+        } else if elements > crate::object::Array::MAX_LENGTH || !Space::can_allocate(elements * bytes_each) {
+            Err(Error::new(sym!("NoMemoryError"), "failed to allocate memory"))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The receiver as a NameError speaks of it.
+    pub fn describe_receiver(&self, receiver: Value, main_object: Value) -> String {
+        match receiver.cast::<Class>() {
+            Some(class) => format!("{} {}", if class.is_module() { "module" } else { "class" }, class.describe(self)),
+            None if receiver == main_object => "main".into(),
+            None if matches!(receiver, Value::NIL | Value::TRUE | Value::FALSE) => self.describe_operand(receiver),
+            None if self.existing_singleton_class(receiver).is_some() => self.default_to_s(receiver),
+            None => format!("an instance of {}", self.class_name(receiver)),
+        }
+    }
+}
+
+impl Vm {
+    /// `$!`
+    pub fn current_error(&self) -> Value {
+        self.error_info
+    }
+
+    pub fn set_current_error(&mut self, exception: Value) {
+        self.error_info = exception;
+    }
+
+    /// Makes an error that is still plain data into an exception raised here.
+    #[inline]
+    pub fn materialize(&mut self, mut error: Error) -> Error {
+        match error.description() {
+            Some(description) => self.build_exception(description).map_or_else(|error| self.materialize(error), |made| self.raise(made)),
+            None => error,
+        }
+    }
+
+    #[cold]
+    fn build_exception(&mut self, description: &Description) -> Result<Value> {
+        // The details are not rooted, so they go into an object before any Ruby code runs.
+        let class = self.core_class(description.class);
+        let exception = self.plain_object(class).value();
+        description.details.iter().for_each(|&(name, value)| self.set_ivar(exception, name, value));
+        let message = match &description.message {
+            Message::Text(text) => self.utf8(text),
+            &Message::Frozen(object) => {
+                let inspected = self.guard_recursion(sym!("FrozenError"), object, Value::NIL, |vm, is_recursive| {
+                    if is_recursive { Ok(" ...".into()) } else { vm.inspect_text(object) }
+                })?;
+                self.utf8(&format!("can't modify frozen {}: {inspected}", self.dispatch_class(object).describe(self)))
+            }
+            Message::Errno(number, context) => {
+                let in_function = context.strip_prefix("@ ").and_then(|rest| rest.split_once(" - "));
+                let (function, subject) = in_function.map_or((None, &context[..]), |(function, subject)| (Some(function), subject));
+                let subject = (!subject.is_empty() || function.is_some()).then(|| self.utf8(subject));
+                let arguments = [subject.into(), Value::fixnum((*number).into()), function.map(|name| self.utf8(name)).into()];
+                return self.call(class, sym!("new"), &arguments);
+            }
+        };
+        self.set_ivar(exception, sym!("message"), message);
+        Ok(exception)
+    }
+
+    /// Gives an exception a backtrace and a cause, unless it has them, and starts unwinding with it.
+    pub fn raise(&mut self, exception: Value) -> Error {
+        let Some(cell) = exception.cell() else { return Error::type_error("exception class/object expected") };
+        let has = |name| self.ivar(exception, name).is_some_and(|value| !value.is_nil());
+        if !exception.is_frozen() && !has(sym!("locations")) && !has(sym!("backtrace")) {
+            self.set_ivar(exception, sym!("locations"), Gc::hidden(self, self.backtrace(0, None)));
+        }
+        let mut causes = std::iter::successors(self.error_info.non_nil(), |&cause| self.ivar(cause, sym!("cause"))?.non_nil());
+        if !exception.is_frozen() && self.ivar(exception, sym!("cause")).is_none() && !causes.any(|cause| cause == exception) {
+            self.set_ivar(exception, sym!("cause"), self.error_info);
+        }
+        Error::unwinding(cell)
+    }
+
+    /// The exception that an error is or stands for; `None` for `break`, `throw` and the like.
+    pub fn exception_of(&mut self, error: &mut Error) -> Option<Value> {
+        if let Some(description) = error.description() {
+            let made = self.build_exception(description);
+            *error = made.map_or_else(|error| self.materialize(error), |made| self.raise(made));
+        }
+        error.as_value().filter(|_| error.as_jump().is_none())
+    }
+
+    /// Whether `rescue` of the core class with this path would catch the error.
+    pub fn is_error(&mut self, error: &mut Error, class: Symbol) -> bool {
+        let class = self.core_class(class);
+        match error.description() {
+            Some(Description { class: actual, message: Message::Text(_), .. }) => self.core_class(*actual).inherits_from(class),
+            _ => self.exception_of(error).is_some_and(|exception| self.is_a(exception, class)),
+        }
+    }
+
+    /// One line about an error, made without running Ruby code.
+    pub fn summarize(&mut self, mut error: Error) -> String {
+        if let Some(Description { class, message: Message::Text(text), .. }) = error.description() {
+            return format!("{text} ({})", self.symbols.text(*class));
+        }
+        let exception = error.as_value().unwrap_or_default();
+        let message = self.ivar(exception, sym!("message")).and_then(Value::cast::<crate::object::Str>);
+        let backtrace = self.ivar(exception, sym!("locations")).and_then(Value::cast::<Gc<super::Backtrace>>);
+        let origin = backtrace.and_then(|backtrace| backtrace.locations(self).first().map(|first| first.to_text(self) + ": "));
+        format!("{}{} ({})", origin.unwrap_or_default(), message.map(|text| text.text(self)).unwrap_or_default(), self.class_name(exception))
+    }
+
+    /// What `BasicObject#method_missing` raises.
+    #[cold]
+    pub fn no_method_error(&mut self, receiver: Value, name: Symbol, arguments: &[Value]) -> Error {
+        let missing = std::mem::replace(&mut self.missing, Missing::Undefined);
+        let (text, target) = (self.symbols.text(name), self.describe_receiver(receiver, self.main_object));
+        let message = match missing {
+            Missing::Variable => return Error::name(format!("undefined local variable or method '{text}' for {target}"), name, receiver),
+            Missing::Undefined => format!("undefined method '{text}' for {target}"),
+            Missing::Private => format!("private method '{text}' called for {target}"),
+            Missing::Protected => format!("protected method '{text}' called for {target}"),
+            Missing::Super => format!("super: no superclass method '{text}' for {target}"),
+        };
+        let error = Error::new(sym!("NoMethodError"), message).with(sym!("name"), name).with(sym!("receiver"), receiver);
+        error.with(sym!("args"), self.array(arguments))
+    }
+
+    /// Prints `path:line: warning: message`, unless `$VERBOSE` is `nil`.
+    pub fn warn(&mut self, message: impl AsRef<str>) -> Result<()> {
+        self.warn_here(message.as_ref(), None)
+    }
+
+    pub fn warn_verbose(&mut self, message: impl AsRef<str>) -> Result<()> {
+        if self.verbose.is_truthy() { self.warn(message) } else { Ok(()) }
+    }
+
+    pub fn warn_deprecated(&mut self, message: impl AsRef<str>) -> Result<()> {
+        if self.deprecation_warnings { self.warn_here(message.as_ref(), Some(sym!("deprecated"))) } else { Ok(()) }
+    }
+
+    fn warn_here(&mut self, message: &str, category: Option<Symbol>) -> Result<()> {
+        let position = self.caller_location().map(|here| format!("{}:{}: ", here.path.text(self), here.line));
+        self.emit_warning(&format!("{}warning: {message}\n", position.unwrap_or_default()), category)
+    }
+
+    /// Hands a whole line to `Warning.warn`, unless `$VERBOSE` is `nil`.
+    pub fn emit_warning(&mut self, line: &str, category: Option<Symbol>) -> Result<()> {
+        let Some(warning) = self.find_core_class(sym!("Warning")).filter(|_| !self.verbose.is_nil()) else { return Ok(()) };
+        let method = self.find_method(self.dispatch_class(warning.value()), sym!("warn")).map(|method| method.body.get());
+        let takes_one = matches!(method, Some(crate::object::Body::Code(code)) if code.exact_arity == 1);
+        let options = self.hash();
+        options.set_symbol(self, sym!("category"), category.into());
+        let values = &[self.utf8(line).value(), options.value()][..if takes_one { 1 } else { 2 }];
+        self.call_with(warning, sym!("warn"), super::Args { values, keywords: !takes_one, block: None }).map(drop)
+    }
+
+    /// Runs the `at_exit` blocks, reports an uncaught exception, and answers the exit status.
+    pub fn finish(&mut self, outcome: Result<Value>) -> i32 {
+        let mut uncaught = outcome.err().and_then(|error| self.uncaught(error));
+        while let Some(handler) = self.at_exit.pop() {
+            self.error_info = uncaught.unwrap_or_default();
+            if let Some(exception) = self.call_block(handler, &[]).err().and_then(|error| self.uncaught(error)) {
+                // A later `exit` sets the status, and the earlier failure is still reported.
+                uncaught.replace(exception).inspect(|&earlier| self.report(earlier));
+            }
+        }
+        self.error_info = uncaught.unwrap_or_default();
+        self.stop_other_threads();
+        uncaught.inspect(|&exception| self.report(exception));
+        for hook in std::mem::take(&mut self.exit_hooks) {
+            if let Some(exception) = hook(self).err().and_then(|error| self.uncaught(error)) {
+                self.report(exception);
+                uncaught = Some(exception);
+            }
+        }
+        match uncaught {
+            Some(exit) if self.is_exit(exit) => self.ivar(exit, sym!("status")).and_then(Value::as_fixnum).unwrap_or(0) as i32,
+            Some(_) => 1,
+            None => 0,
+        }
+    }
+
+    fn uncaught(&mut self, error: Error) -> Option<Value> {
+        let mut error = self.refuse_stray_jump(error);
+        self.exception_of(&mut error)
+    }
+
+    fn is_exit(&self, exception: Value) -> bool {
+        self.find_core_class(sym!("SystemExit")).is_some_and(|class| self.is_a(exception, class))
+    }
+
+    fn report(&mut self, exception: Value) {
+        if !self.is_exit(exception) && self.call(exception, sym!("__report"), &[]).is_err() {
+            let summary = exception.cell().map(|cell| self.summarize(Error::unwinding(cell)));
+            eprintln!("{}", summary.unwrap_or_default());
+        }
+    }
+}

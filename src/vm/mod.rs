@@ -1,0 +1,151 @@
+//! The virtual machine: code and its caches, calls, the interpreter, unwinding, fibers and threads.
+//!
+//! A Ruby call is a native call. An interpreted frame, with its locals and operands, is a local variable of the Rust
+//! function that runs it, so a fiber needs one stack and the collector's scan of that stack finds everything.
+
+mod arguments;
+mod backtrace;
+pub mod builtin;
+mod call;
+mod closure;
+mod code;
+mod constants;
+mod convert;
+mod core_library;
+mod core_methods;
+mod definitions;
+mod error;
+mod eval;
+mod exceptions;
+mod frame;
+mod globals;
+mod hashing;
+mod interpreter;
+mod ivar_cache;
+mod literals;
+mod profile;
+mod safepoint;
+pub mod scheduler;
+mod site;
+mod unwind;
+mod variables;
+
+pub use arguments::{Given, GivenKeywords};
+pub use backtrace::{Backtrace, Location};
+pub use call::{Args, Missing};
+pub use closure::{Definee, Env, Proc};
+pub use code::{Code, Cref, DefaultVisibility, EntryFn, LoadedScript, MethodContext, Role};
+pub use constants::Lookup;
+pub use core_library::{CORE_SOURCES, CoreDefinition, CoreSource};
+pub use error::{Error, Jump, JumpTarget, Result};
+pub use eval::Scope;
+pub use frame::{Activation, CompiledSite, Frame, Link};
+pub use globals::{Getter, Global, Setter};
+pub use hashing::{HashEntry, mix_hash};
+pub use interpreter::{Handoff, Resume, operators};
+pub use ivar_cache::IvarCache;
+pub use profile::{Seen, Slot, Types};
+pub use safepoint::Tier;
+pub use site::{BlockArguments, Caller, Route, Site, Target};
+
+use crate::heap::{Gc, Tracer, Value};
+use crate::object::{Heap, Symbol, Table};
+use std::marker::PhantomPinned;
+use std::rc::Rc;
+
+pub type Hook = fn(&mut Vm) -> Result<()>;
+
+pub struct Vm {
+    heap: Heap,
+    /// The innermost frame of the running fiber.
+    pub(crate) link: *const Link,
+    /// What a function that returned the sentinel is unwinding with.
+    pending: Option<Value>,
+    pub(crate) handoff: Handoff,
+    /// `$!`
+    error_info: Value,
+    pub scheduler: scheduler::Scheduler,
+    pub main_object: Value,
+    /// `$VERBOSE`
+    pub verbose: Value,
+    pub deprecation_warnings: bool,
+    /// What `--enable` or `--disable=frozen-string-literal` asked for.
+    pub frozen_string_literal: Option<bool>,
+    /// Run last first.
+    pub at_exit: Vec<Proc>,
+    pub exit_hooks: Vec<Hook>,
+    /// Run on the main thread after `Request::SIGNAL`.
+    pub signal_hook: Option<Hook>,
+    /// Run after `Request::FINALIZE`.
+    pub finalize_hook: Option<Hook>,
+    pub collector: safepoint::CollectorSettings,
+    pub tier: Option<Rc<dyn Tier>>,
+    /// Calls before an ISeq is first offered to the tier.
+    pub(crate) call_threshold: u32,
+    missing: Missing,
+    globals: Table<Gc<Global>>,
+    symbol_procs: foldhash::HashMap<Symbol, Proc>,
+    library: core_library::Registry,
+    /// Compiled code and other fibers reach the VM by its address, so a `&mut Vm` must not be taken to be unique.
+    _aliased: PhantomPinned,
+}
+
+impl std::ops::Deref for Vm {
+    type Target = Heap;
+    #[inline(always)]
+    fn deref(&self) -> &Heap {
+        &self.heap
+    }
+}
+
+impl Vm {
+    /// Makes a VM, and runs `body` on its main thread once the core library is loaded. The VM is handed back, because a
+    /// process that is about to exit has no need to take it apart.
+    pub fn run<R>(body: impl FnOnce(&mut Vm) -> R) -> (R, Box<Vm>) {
+        let heap = Heap::default();
+        let mut vm = Box::new(Self {
+            link: std::ptr::null(),
+            pending: None,
+            handoff: Handoff::default(),
+            error_info: Value::NIL,
+            scheduler: scheduler::Scheduler::new(&heap),
+            main_object: heap.plain_object(heap.object_class()).value(),
+            verbose: Value::FALSE,
+            deprecation_warnings: false,
+            frozen_string_literal: None,
+            at_exit: Vec::new(),
+            exit_hooks: Vec::new(),
+            signal_hook: None,
+            finalize_hook: None,
+            collector: safepoint::CollectorSettings::default(),
+            tier: None,
+            call_threshold: u32::MAX,
+            missing: Missing::Undefined,
+            globals: Table::default(),
+            symbol_procs: foldhash::HashMap::default(),
+            library: core_library::Registry::default(),
+            heap,
+            _aliased: PhantomPinned,
+        });
+        let result = vm.run_main_fiber(|vm| {
+            if let Err(error) = vm.load_core() {
+                panic!("the core library does not load: {}", vm.summarize(error));
+            }
+            body(vm)
+        });
+        (result, vm)
+    }
+
+    fn trace_roots(&self, tracer: &mut Tracer) {
+        self.heap.trace_roots(tracer);
+        tracer.visit(&[self.error_info, self.main_object, self.verbose][..]);
+        tracer.visit(&self.pending);
+        tracer.visit(&self.at_exit);
+        tracer.visit(&self.scheduler);
+        self.globals.values().for_each(|global| tracer.visit(global));
+        self.symbol_procs.values().for_each(|closure| tracer.visit(closure));
+        if let Some(tier) = &self.tier {
+            tier.trace(tracer);
+        }
+    }
+}

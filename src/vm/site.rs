@@ -1,0 +1,369 @@
+//! Call sites: polymorphic inline caches, which are also what the JIT knows about a call.
+
+use super::builtin::Builtin;
+use super::code::Blueprint;
+use super::{Code, Error, Given, IvarCache, Missing, Proc, Result, Seen, Vm};
+use crate::heap::{Gc, Trace, Tracer, Value};
+use crate::iseq::{CallFlags, CallInfo};
+use crate::object::{Body, Class, Method, Symbol, Visibility};
+use crate::sym;
+use std::cell::{Cell, OnceCell, RefCell};
+
+/// Classes, or names given to `send`, that one site remembers.
+const MAX_TARGETS: usize = 16;
+const MAX_BLOCKS: usize = 4;
+/// How many split copies may lead to one another.
+const MAX_SPLIT_DEPTH: usize = 10;
+/// Longer methods are never inlined, so a profile for each caller would be of no use.
+const MAX_SPLIT_SIZE: usize = 400;
+
+/// How a call reaches what it calls.
+#[derive(Clone, Copy)]
+pub enum Route {
+    /// The arguments are the parameters.
+    Exact(Gc<Code>),
+    Code(Gc<Code>),
+    Native(&'static Builtin),
+    Reader(Symbol),
+    Writer(Symbol),
+    /// `send`, `__send__` or `public_send`.
+    Send { is_public: bool },
+    ProcCall,
+    InstanceExec,
+    BlockGiven,
+    /// To `method_missing`, which is this code if it is written in Ruby.
+    Missing(Missing, Option<Gc<Code>>),
+}
+
+/// What a site does for one class of receiver.
+pub struct Target {
+    pub class: Class,
+    pub(super) key: Cell<u64>,
+    pub route: Cell<Route>,
+    pub method: Cell<Option<Gc<Method>>>,
+    /// The caller's `self` has to be checked on each call.
+    pub is_protected: Cell<bool>,
+    pub hits: Cell<u32>,
+    pub seen: Cell<Seen>,
+    pub ivar: Cell<IvarCache>,
+    next: OnceCell<Box<Target>>,
+}
+
+pub struct Site {
+    pub code: Gc<Code>,
+    pub info: CallInfo,
+    pub is_super: bool,
+    first: OnceCell<Box<Target>>,
+    /// It has met more classes, blocks or names than it keeps.
+    pub is_megamorphic: Cell<bool>,
+    /// The code of the Procs that it has called, and how often.
+    pub blocks: RefCell<Vec<(Gc<Code>, u32)>>,
+    /// For `send`, a site for each name. They never move.
+    #[allow(clippy::vec_box)]
+    named: RefCell<Vec<Box<Site>>>,
+    /// For `&:name`, a Proc of its own, so that the call inside has its own cache.
+    pub symbol_proc: Cell<Option<Proc>>,
+    /// The kinds of block argument met.
+    pub block_arguments: Cell<BlockArguments>,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, PartialEq, Eq, Default)]
+    pub struct BlockArguments: u8 {
+        const NIL = 1;
+        const PROC = 2;
+        /// The one in `symbol_proc`.
+        const SYMBOL = 4;
+        const OTHER = 8;
+    }
+}
+
+impl Trace for Site {
+    fn trace(&self, tracer: &mut Tracer) {
+        for target in self.targets() {
+            tracer.visit(&(target.class, target.method.get()));
+            if let Route::Exact(code) | Route::Code(code) | Route::Missing(_, Some(code)) = target.route.get() {
+                tracer.visit(&code);
+            }
+        }
+        self.blocks.borrow().iter().for_each(|(code, _)| tracer.visit(code));
+        tracer.visit(&self.named);
+        tracer.visit(&self.symbol_proc);
+    }
+}
+
+impl Site {
+    pub(super) fn new(code: Gc<Code>, info: CallInfo, is_super: bool) -> Self {
+        let (first, is_megamorphic, blocks, named, symbol_proc, block_arguments) = Default::default();
+        Self { code, info, is_super, first, is_megamorphic, blocks, named, symbol_proc, block_arguments }
+    }
+
+    pub fn targets(&self) -> impl Iterator<Item = &Target> {
+        std::iter::successors(self.first.get(), |target| target.next.get()).map(|target| &**target)
+    }
+
+    /// The sites that `send` has made here.
+    pub fn named_sites(&self) -> impl Iterator<Item = &Site> {
+        // SAFETY: a named site is boxed, and dropped only with its owner.
+        (0..).map_while(|index| self.named.borrow().get(index).map(|site| unsafe { &*std::ptr::from_ref(&**site) }))
+    }
+
+    /// The site for `send(name, ...)`, whose arguments are this one's without the first.
+    pub fn named(&self, name: Symbol, is_public: bool) -> Option<&Site> {
+        let is_same = |site: &&Site| site.info.name == name && site.info.flags.contains(CallFlags::FUNCTION) != is_public;
+        if let Some(site) = self.named_sites().find(is_same) {
+            return Some(site);
+        }
+        if self.named.borrow().len() == MAX_TARGETS {
+            self.is_megamorphic.set(true);
+            return None;
+        }
+        let mut info = CallInfo { name, argc: self.info.argc - 1, ..self.info.clone() };
+        info.flags.set(CallFlags::FUNCTION, !is_public);
+        // A name inside a splat: the rest of the splat still follows.
+        if self.info.flags.contains(CallFlags::SPLAT) && self.leading_arguments() == 0 {
+            info.argc += 1;
+        }
+        self.named.borrow_mut().push(Box::new(Self::new(self.code, info, false)));
+        self.named_sites().last()
+    }
+
+    /// How many plain positional arguments come first.
+    pub fn leading_arguments(&self) -> usize {
+        let splats = (self.info.flags & (CallFlags::SPLAT | CallFlags::KEYWORD_SPLAT)).bits().count_ones() as usize;
+        usize::from(self.info.argc) - self.info.keywords.len() - splats
+    }
+
+    #[inline(always)]
+    pub(super) fn note_block(&self, vm: &Vm, block: Gc<Code>) {
+        match self.blocks.borrow_mut().first_mut() {
+            Some((known, hits)) if *known == block => return *hits = hits.saturating_add(1),
+            _ => {}
+        }
+        self.note_other_block(vm, block);
+    }
+
+    #[inline(never)]
+    fn note_other_block(&self, vm: &Vm, block: Gc<Code>) {
+        let mut blocks = self.blocks.borrow_mut();
+        if let Some((_, hits)) = blocks.iter_mut().find(|(known, _)| *known == block) {
+            *hits = hits.saturating_add(1);
+        } else if blocks.len() < MAX_BLOCKS {
+            blocks.push((block, 1));
+            self.code.write_barrier(vm);
+        } else {
+            self.is_megamorphic.set(true);
+        }
+    }
+
+    /// `None` if the site has no room for another class.
+    #[inline(always)]
+    pub fn target(&self, vm: &mut Vm, class: crate::heap::ClassId) -> Result<Option<&Target>> {
+        let key = u64::from(class.0) | vm.method_epoch.get();
+        match self.targets().find(|target| target.key.get() == key) {
+            Some(target) => Ok(Some(target)),
+            None => self.fill(vm, vm.class(class)),
+        }
+    }
+
+    #[inline(never)]
+    fn fill(&self, vm: &mut Vm, class: Class) -> Result<Option<&Target>> {
+        let target = if let Some(stale) = self.targets().find(|target| target.class == class) {
+            stale
+        } else if self.targets().count() == MAX_TARGETS {
+            self.is_megamorphic.set(true);
+            return Ok(None);
+        } else {
+            let last = self.targets().last().map_or(&self.first, |last| &last.next);
+            last.get_or_init(|| Box::new(Target::new(class)))
+        };
+        self.resolve(vm, target, true)?;
+        self.code.write_barrier(vm);
+        Ok(Some(target))
+    }
+
+    /// Brings a target up to date. One that the site keeps may get a split copy of its method.
+    fn resolve(&self, vm: &mut Vm, target: &Target, is_kept: bool) -> Result<()> {
+        let (method, missing) = self.look_up(vm, target.class)?;
+        let route = match method {
+            Some(_) if method == target.method.get() => target.route.get(),
+            Some(method) => self.route_to(vm, method, is_kept)?,
+            None => {
+                let handler = vm.find_method(target.class, sym!("method_missing")).map(|method| method.body.get());
+                Route::Missing(missing, if let Some(Body::Code(code)) = handler { Some(code) } else { None })
+            }
+        };
+        if method != target.method.replace(method) {
+            target.ivar.take();
+        }
+        let is_explicit = !self.info.flags.contains(CallFlags::FUNCTION) && !self.is_super;
+        target.is_protected.set(is_explicit && method.is_some_and(|method| method.visibility == Visibility::Protected));
+        target.route.set(route);
+        target.key.set(u64::from(target.class.id.0) | vm.method_epoch.get());
+        Ok(())
+    }
+
+    /// The method, or else why there is none.
+    fn look_up(&self, vm: &mut Vm, class: Class) -> Result<(Option<Gc<Method>>, Missing)> {
+        if self.is_super {
+            return Ok((vm.super_method(self.code, class, self.info.flags)?, Missing::Super));
+        }
+        let method = vm.find_method(class, self.info.name);
+        if method.is_some_and(|method| method.visibility == Visibility::Private) && !self.info.flags.contains(CallFlags::FUNCTION) {
+            return Ok((None, Missing::Private));
+        }
+        Ok((method, if self.info.flags.contains(CallFlags::VARIABLE) { Missing::Variable } else { Missing::Undefined }))
+    }
+
+    fn route_to(&self, vm: &mut Vm, method: Gc<Method>, may_split: bool) -> Result<Route> {
+        Ok(match vm.body(method)? {
+            Body::Code(code) => {
+                let code = if may_split { self.split(vm, code) } else { code };
+                let is_exact = self.info.is_positional() && code.exact_arity == usize::from(self.info.argc);
+                if is_exact { Route::Exact(code) } else { Route::Code(code) }
+            }
+            Body::Native(builtin) => match (builtin.class, builtin.names[0]) {
+                (class, name) if class == sym!("Proc") && name == sym!("call") => Route::ProcCall,
+                (class, _) if class != sym!("Kernel") && class != sym!("BasicObject") => Route::Native(builtin),
+                (_, name) if name == sym!("send") || name == sym!("__send__") => Route::Send { is_public: false },
+                (_, name) if name == sym!("public_send") => Route::Send { is_public: true },
+                (_, name) if name == sym!("instance_exec") => Route::InstanceExec,
+                (_, name) if name == sym!("block_given?") => Route::BlockGiven,
+                _ => Route::Native(builtin),
+            },
+            Body::Reader(name) => Route::Reader(name),
+            Body::Writer(name) => Route::Writer(name),
+            Body::Core(_) | Body::Inherited | Body::Undefined => Route::Missing(Missing::Undefined, None),
+        })
+    }
+
+    /// Gives this site its own copy of a method that yields to the site's block, or is a dispatcher of the core library.
+    /// Otherwise every caller of `each` would share one profile.
+    fn split(&self, vm: &Vm, callee: Gc<Code>) -> Gc<Code> {
+        let passes_block = self.info.block.is_some() || self.info.flags.contains(CallFlags::BLOCK_ARGUMENT) || self.is_super;
+        let is_wanted = callee.is_core || passes_block && callee.iseq.traits.yields;
+        let mut owners = std::iter::successors(Some(self.code), |code| code.split_for).enumerate();
+        // The core library's iterators nest in one another; a user's method that reaches itself is recursive.
+        let repeats = |code: Gc<Code>| !callee.is_core && std::rc::Rc::ptr_eq(&code.home().iseq, &callee.iseq);
+        if !is_wanted || callee.slots.len() > MAX_SPLIT_SIZE || owners.any(|(depth, code)| depth == MAX_SPLIT_DEPTH || repeats(code)) {
+            return callee;
+        }
+        Blueprint { split_for: Some(self.code), ..callee.blueprint() }.build(vm)
+    }
+
+    /// Makes the call. `operands` are those after the receiver, without a block argument.
+    #[inline]
+    pub fn call(&self, vm: &mut Vm, caller: Caller, receiver: Value, operands: &[Value], block: Option<Proc>) -> Result<Value> {
+        vm.with_given(&self.info, operands, block, |vm, given| self.dispatch(vm, caller, receiver, given))
+    }
+
+    fn dispatch(&self, vm: &mut Vm, caller: Caller, receiver: Value, given: Given) -> Result<Value> {
+        let passing;
+        let target = match self.target(vm, receiver.class_id())? {
+            Some(target) => target,
+            None => {
+                passing = Target::new(vm.dispatch_class(receiver));
+                self.resolve(vm, &passing, false)?;
+                &passing
+            }
+        };
+        target.hits.set(target.hits.get().saturating_add(1));
+        if target.is_protected.get() && !target.method.get().is_some_and(|method| vm.is_a(caller.this, method.owner.real())) {
+            return vm.call_method_missing(receiver, self.info.name, Missing::Protected, given);
+        }
+        match (target.route.get(), given.positional, given.keywords.is_none()) {
+            (Route::Exact(code) | Route::Code(code), ..) => vm.invoke(code, receiver, given),
+            (Route::Native(builtin), ..) if builtin.uses_frame && caller.is_compiled => Err(vm.defer(builtin, receiver, given)),
+            (Route::Native(builtin), arguments, _) => {
+                let result = vm.with_args(&[], given, |vm, args| vm.call_builtin(builtin, receiver, args))?;
+                target.note(Seen::call(receiver, arguments.first().copied().unwrap_or_default(), result));
+                Ok(result)
+            }
+            (Route::Reader(name), [], true) => Ok(IvarCache::get(&target.ivar, &target.seen, vm, receiver, name)),
+            (Route::Writer(name), &[value], true) => {
+                IvarCache::set(&target.ivar, &target.seen, vm, receiver, name, value).map(|()| value)
+            }
+            (Route::Send { is_public }, [name, positional @ ..], _)
+                if let Some(symbol) = name.cast().or_else(|| Some(name.cast::<crate::object::Str>()?.to_symbol(vm)))
+                    && let Some(site) = self.named(symbol, is_public) =>
+            {
+                target.note(Seen::call(receiver, *name, Value::NIL));
+                // `public_send` calls no protected method, whoever the caller is.
+                site.dispatch(vm, Caller { this: Value::UNDEFINED, ..caller }, receiver, Given { positional, ..given })
+            }
+            (Route::ProcCall, ..) if let Some(closure) = receiver.cast::<Proc>() => {
+                self.note_block(vm, closure.code());
+                vm.call_closure(closure, given)
+            }
+            (Route::InstanceExec, ..) if let Some(block) = given.block => {
+                self.note_block(vm, block.code());
+                vm.call_closure(block.with_self(vm, receiver, super::Definee::Singleton), Given { block: None, ..given })
+            }
+            (Route::BlockGiven, ..) if caller.is_compiled && let Some(Body::Native(builtin)) = target.body() => {
+                Err(vm.defer(builtin, receiver, given))
+            }
+            (Route::Missing(missing, _), ..) => {
+                let name = self.code.method.filter(|_| self.is_super).map_or(self.info.name, |method| method.name);
+                vm.call_method_missing(receiver, name, missing, given)
+            }
+            _ => match target.method.get() {
+                Some(method) => vm.call_method_given(method, receiver, given),
+                None => Err(Error::runtime("call of a method that is not there")),
+            },
+        }
+    }
+
+    /// The block that `&value` stands for.
+    #[inline]
+    pub fn block_argument(&self, vm: &mut Vm, value: Value) -> Result<Option<Proc>> {
+        let is_cached = |closure: &Proc| matches!(closure.code().role, super::Role::SymbolProc(name) if name.value() == value);
+        let (kind, block) = if value.is_nil() {
+            (BlockArguments::NIL, None)
+        } else if let Some(closure) = value.cast() {
+            (BlockArguments::PROC, Some(closure))
+        } else if let Some(name) = value.cast().filter(|_| !vm.is_redefined(crate::heap::ClassId::SYMBOL, sym!("to_proc")))
+            && self.symbol_proc.get().is_none_or(|closure| is_cached(&closure))
+        {
+            if self.symbol_proc.get().is_none() {
+                self.symbol_proc.set(Some(vm.new_symbol_proc(name)));
+                self.code.write_barrier(vm);
+            }
+            (BlockArguments::SYMBOL, self.symbol_proc.get())
+        } else {
+            (BlockArguments::OTHER, Some(vm.to_proc(value)?))
+        };
+        self.block_arguments.set(self.block_arguments.get() | kind);
+        Ok(block)
+    }
+
+    /// `yield`
+    #[inline]
+    pub fn call_block(&self, vm: &mut Vm, block: Option<Proc>, operands: &[Value]) -> Result<Value> {
+        let block = block.ok_or_else(Error::no_block)?;
+        self.note_block(vm, block.code());
+        vm.with_given(&self.info, operands, None, |vm, given| vm.invoke(block.code(), block.value(), given))
+    }
+}
+
+/// What a call needs to know of the frame that makes it.
+#[derive(Clone, Copy)]
+pub struct Caller {
+    pub this: Value,
+    pub is_compiled: bool,
+}
+
+impl Target {
+    fn new(class: Class) -> Self {
+        let (key, method, is_protected, hits, seen, ivar, next) = Default::default();
+        Self { class, key, route: Cell::new(Route::ProcCall), method, is_protected, hits, seen, ivar, next }
+    }
+
+    fn body(&self) -> Option<Body> {
+        self.method.get().map(|method| method.body.get())
+    }
+
+    #[inline(always)]
+    pub(super) fn note(&self, seen: Seen) {
+        self.seen.set(self.seen.get() | seen);
+    }
+}

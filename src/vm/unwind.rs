@@ -1,0 +1,112 @@
+//! Unwinding: catch tables, and `break` and `return` out of blocks.
+
+use super::{Activation, Code, Env, Error, Frame, Jump, JumpTarget, Result, Resume, Vm};
+use crate::heap::{Gc, Value};
+use crate::iseq::{CatchEntry, CatchKind, ChildId, Label, Level, ThrowKind};
+use crate::sym;
+
+impl Code {
+    /// The catch entries that cover an instruction, innermost first.
+    pub(crate) fn catchers(&self, pc: Label) -> impl Iterator<Item = &CatchEntry> {
+        self.iseq.catch_table.iter().filter(move |entry| (entry.start..entry.end).contains(&pc))
+    }
+
+    /// Which child of its parent a block is.
+    pub(crate) fn child_id(&self) -> Option<ChildId> {
+        let siblings = &self.parent.as_ref()?.iseq.children;
+        siblings.iter().position(|child| std::rc::Rc::ptr_eq(child, &self.iseq)).map(|index| ChildId(index as u32))
+    }
+}
+
+impl Vm {
+    pub fn jump(&self, target: JumpTarget, value: Value) -> Error {
+        Error::unwinding(Gc::hidden(self, Jump { target, value }).cell())
+    }
+
+    /// Finds what a frame does about an error of the instruction at its `pc`.
+    #[cold]
+    pub(super) fn unwind(&mut self, frame: &mut Frame, error: Error) -> Resume {
+        let error = self.materialize(error);
+        let (code, jump, thrown) = (frame.code, error.as_jump(), error.as_value().unwrap_or_default());
+        let is_own = |env: Env| frame.env == Some(env);
+        for entry in code.catchers(frame.label()) {
+            let depth = entry.depth as usize;
+            let pushed: &[Value] = match (entry.kind, jump.map(|jump| jump.target)) {
+                (CatchKind::Rescue, None) | (CatchKind::Ensure, None) => &[std::mem::replace(&mut self.error_info, thrown), thrown],
+                (CatchKind::Ensure, Some(_)) => &[self.error_info, thrown],
+                (CatchKind::Break(block), Some(JumpTarget::Break(env, child))) if block == child && is_own(env) => {
+                    &[jump.map(|jump| jump.value).into()]
+                }
+                (CatchKind::RestoreError, _) => {
+                    // SAFETY: the handler's code keeps that slot on the stack.
+                    self.error_info = unsafe { *frame.stack.add(depth) };
+                    continue;
+                }
+                _ => continue,
+            };
+            // SAFETY: `max_stack` counts what a handler receives.
+            unsafe { frame.stack.add(depth).copy_from(pushed.as_ptr(), pushed.len()) };
+            frame.pc = &code.slots[entry.handler.index()];
+            return Resume::At(depth + pushed.len());
+        }
+        Resume::Leave(match jump.map(|jump| (jump.target, jump.value)) {
+            Some((JumpTarget::Return(env), value)) if is_own(env) => Ok(value),
+            Some((JumpTarget::Break(env, _), value)) if is_own(env) => Err(self.materialize(orphaned_break(value))),
+            _ => Err(error),
+        })
+    }
+
+    /// `throw`. It answers with a value where that is simply this frame's result.
+    #[cold]
+    pub(super) fn throw(&mut self, frame: &mut Frame, kind: ThrowKind, value: Value) -> Result<Value> {
+        let code = frame.code;
+        let (level, scope) = match kind {
+            ThrowKind::Rethrow => return value.cell().map_or(Ok(value), |cell| Err(Error::unwinding(cell))),
+            ThrowKind::Break if !code.is_lambda() => {
+                let target = code.parent.zip(frame.outer).zip(code.child_id());
+                let is_waiting = |&((parent, env), child): &((Gc<Code>, Env), ChildId)| {
+                    self.is_running(parent, env, |pc| parent.catchers(pc).any(|entry| entry.kind == CatchKind::Break(child)))
+                };
+                let target = target.filter(is_waiting).map(|((_, env), child)| JumpTarget::Break(env, child));
+                return Err(target.map_or_else(|| orphaned_break(value), |target| self.jump(target, value)));
+            }
+            ThrowKind::Break | ThrowKind::Return => code.return_scope(),
+        };
+        if level == Level(0) {
+            let has_handlers = code.catchers(frame.label()).any(|entry| !matches!(entry.kind, CatchKind::Redo | CatchKind::Next));
+            return if has_handlers { Err(self.jump(JumpTarget::Return(frame.ensure_env(self)), value)) } else { Ok(value) };
+        }
+        let can_return = scope.iseq.kind != crate::iseq::IseqKind::Class;
+        Err(match frame.env_at(level).filter(|&env| can_return && self.is_running(scope, env, |_| true)) {
+            Some(env) => self.jump(JumpTarget::Return(env), value),
+            None => Error::local_jump("unexpected return", sym!("return"), value),
+        })
+    }
+
+    /// Whether the frame of an environment is among our callers, at an instruction that `accepts`.
+    ///
+    /// A compiled frame does not show its environment, so any frame of the same code passes for it. Should that be
+    /// wrong, nothing catches the jump, and it becomes a LocalJumpError at the root of the fiber.
+    fn is_running(&self, code: Gc<Code>, env: Env, accepts: impl Fn(Label) -> bool) -> bool {
+        self.activations().any(|activation| match activation {
+            // SAFETY: the frame is on the chain.
+            Activation::Interpreted(frame) => unsafe { (*frame).env == Some(env) && accepts((*frame).label()) },
+            Activation::Compiled(running, pc, _) => running == code && accepts(pc),
+            Activation::Native(_) | Activation::Entering(_) => false,
+        })
+    }
+
+    /// Turns a `break` or `return` that has reached the root of a fiber into an exception.
+    pub fn refuse_stray_jump(&mut self, error: Error) -> Error {
+        let error = match error.as_jump().map(|jump| (jump.target, jump.value)) {
+            Some((JumpTarget::Break(..), value)) => orphaned_break(value),
+            Some((JumpTarget::Return(_), value)) => Error::local_jump("unexpected return", sym!("return"), value),
+            _ => error,
+        };
+        self.materialize(error)
+    }
+}
+
+fn orphaned_break(value: Value) -> Error {
+    Error::local_jump("break from proc-closure", sym!("break"), value)
+}
