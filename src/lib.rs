@@ -1,7 +1,10 @@
 //! Rutile: Ruby 4.0 with an optimising JIT. `docs/architecture.md` is the map.
 
+pub mod builtins;
 pub mod compile;
+pub mod heap;
 pub mod iseq;
 pub mod object;
 pub mod regexp;
 pub mod syntax;
+pub mod vm;

@@ -17,7 +17,8 @@ macro_rules! predicates {
     ($($name:ident: $test:expr,)*) => {$(
         #[primitive(pure)]
         fn $name(value: Value) -> bool {
-            $test(value)
+            let test: fn(Value) -> bool = $test;
+ test(value)
         }
     )*};
 }

@@ -192,7 +192,7 @@ impl Heap {
                 disturbed = true;
                 self.assumptions.break_one(Assumption::Method(heir.id, name));
                 if let Some(former) = former.filter(|former| former.is_builtin && heir.id <= ClassId::PROC) {
- disturbed_core.push((heir, former));
+                    disturbed_core.push((heir, former));
                 }
             }
         });

@@ -119,7 +119,8 @@ impl Vm {
         body: impl FnOnce(&mut Vm, Given) -> Result<Value>,
     ) -> Result<Value> {
         let (mut positional, values) = operands.split_at(operands.len() - info.keywords.len());
-        let mut keywords = if values.is_empty() { GivenKeywords::None } else { GivenKeywords::Literal(&info.keywords, values) };
+        let mut keywords =
+            if values.is_empty() { GivenKeywords::None } else { GivenKeywords::Literal(&info.keywords, values) };
         let has_keyword_splat = info.flags.contains(CallFlags::KEYWORD_SPLAT);
         if has_keyword_splat && let Some(splat) = positional.split_off_last().and_then(|splat| splat.non_nil()) {
             keywords = GivenKeywords::of(self.convert(splat)?);
@@ -131,7 +132,8 @@ impl Vm {
         // SAFETY: `joined` copies them at once.
         let mut spread = splat.map_or(&[][..], |splat| unsafe { elements(self, splat) });
         if let [rest @ .., last] = spread
-            && let Some(hash) = last.cast::<Hash>().filter(|hash| hash.cell().has_flag(Hash::KEYWORDS) && !has_keyword_splat)
+            && let Some(hash) =
+                last.cast::<Hash>().filter(|hash| hash.cell().has_flag(Hash::KEYWORDS) && !has_keyword_splat)
         {
             (spread, keywords) = (rest, GivenKeywords::of(hash));
         }
@@ -291,6 +293,9 @@ impl Vm {
     pub fn keyword_error(&mut self, fault: &str, keys: Array) -> Error {
         let names: Result<Vec<_>> = keys.iter().map(|key| self.inspect_text(key)).collect();
         let plural = if keys.len() > 1 { "s" } else { "" };
-        names.map_or_else(|error| error, |names| Error::argument(format!("{fault} keyword{plural}: {}", names.join(", "))))
+        names.map_or_else(
+            |error| error,
+            |names| Error::argument(format!("{fault} keyword{plural}: {}", names.join(", "))),
+        )
     }
 }

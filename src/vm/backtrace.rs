@@ -73,9 +73,11 @@ impl Entry {
     /// Whether a frame of the core library shows, given whether its caller is one too.
     fn shows(self, heap: &Heap, is_called_by_core: bool) -> bool {
         let Some(name) = self.builtin_name() else { return false };
-        let is_proc_call = matches!(self, Self::Native(builtin) if builtin.class == sym!("Proc") && name == sym!("call"));
+        let is_proc_call =
+            matches!(self, Self::Native(builtin) if builtin.class == sym!("Proc") && name == sym!("call"));
         let is_class_new = matches!(self, Self::Code(code, _) if name == sym!("new") && code.method.is_some_and(|method| method.owner.id == Heap::CLASS_CLASS));
-        let transparent = [sym!("raise"), sym!("send"), sym!("method_missing"), sym!("caller"), sym!("caller_locations")];
+        let transparent =
+            [sym!("raise"), sym!("send"), sym!("method_missing"), sym!("caller"), sym!("caller_locations")];
         let text = heap.symbols.bytes(name);
         let is_hidden = is_proc_call || is_class_new || transparent.contains(&name) || text.starts_with(b"__");
         !is_hidden && (!is_called_by_core || name == sym!("each") || name == sym!("initialize"))
@@ -85,8 +87,12 @@ impl Entry {
         match self {
             Self::Native(builtin) => {
                 let name = heap.symbols.text(builtin.names[0]);
-                let is_singleton = builtin.place == Place::Singleton || builtin.place == Place::ModuleFunction && builtin.class != sym!("Kernel");
-                (format!("{}{}{name}", heap.symbols.text(builtin.class), if is_singleton { '.' } else { '#' }), name.into_owned())
+                let is_singleton = builtin.place == Place::Singleton
+                    || builtin.place == Place::ModuleFunction && builtin.class != sym!("Kernel");
+                (
+                    format!("{}{}{name}", heap.symbols.text(builtin.class), if is_singleton { '.' } else { '#' }),
+                    name.into_owned(),
+                )
             }
             Self::Code(code, _) => (code.label(heap), code.home().iseq.label.to_string()),
         }

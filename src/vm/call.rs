@@ -59,7 +59,9 @@ impl Vm {
 
     fn send(&mut self, receiver: Value, name: Symbol, args: Args, is_public: bool) -> Result<Value> {
         let missing = match self.find_method(self.dispatch_class(receiver), name) {
-            Some(method) if !is_public || method.visibility == Visibility::Public => return self.call_method(method, receiver, args),
+            Some(method) if !is_public || method.visibility == Visibility::Public => {
+                return self.call_method(method, receiver, args);
+            }
             Some(method) if method.visibility == Visibility::Private => Missing::Private,
             Some(_) => Missing::Protected,
             None => Missing::Undefined,
@@ -79,7 +81,9 @@ impl Vm {
             body => self.with_args(&[], given, |vm, args| match (body, args.values) {
                 (Body::Native(builtin), _) => vm.check_stack().and_then(|()| vm.call_builtin(builtin, receiver, args)),
                 (Body::Reader(name), []) => Ok(vm.ivar(receiver, name).unwrap_or_default()),
-                (Body::Writer(name), &[value]) => vm.check_frozen(receiver).map(|()| vm.set_ivar(receiver, name, value)).and(Ok(value)),
+                (Body::Writer(name), &[value]) => {
+                    vm.check_frozen(receiver).map(|()| vm.set_ivar(receiver, name, value)).and(Ok(value))
+                }
                 (Body::Reader(_), values) => Err(Error::arity(values.len(), 0, Some(0))),
                 (Body::Writer(_), values) => Err(Error::arity(values.len(), 1, Some(1))),
                 _ => vm.call_method_missing(receiver, method.name, Missing::Super, args.into()),
@@ -92,7 +96,8 @@ impl Vm {
         let count = ArgumentCount::new(args.values.len(), args.keywords);
         let link = Link::native(self.link, builtin);
         // SAFETY: the count is that of the slice.
-        let result = self.linked(&link, |vm| unsafe { (builtin.entry)(vm, receiver, args.block, count, args.values.as_ptr()) });
+        let result =
+            self.linked(&link, |vm| unsafe { (builtin.entry)(vm, receiver, args.block, count, args.values.as_ptr()) });
         self.take_over(result)
     }
 
@@ -130,11 +135,19 @@ impl Vm {
         self.pending
     }
 
-    pub(super) fn call_method_missing(&mut self, receiver: Value, name: Symbol, missing: Missing, given: Given) -> Result<Value> {
+    pub(super) fn call_method_missing(
+        &mut self,
+        receiver: Value,
+        name: Symbol,
+        missing: Missing,
+        given: Given,
+    ) -> Result<Value> {
         self.missing = missing;
         let handler = self.find_method(self.dispatch_class(receiver), sym!("method_missing"));
         self.with_args(&[name.value()], given, |vm, args| match handler {
-            Some(handler) if !handler.is_builtin && name != sym!("method_missing") => vm.call_method(handler, receiver, args),
+            Some(handler) if !handler.is_builtin && name != sym!("method_missing") => {
+                vm.call_method(handler, receiver, args)
+            }
             _ => Err(vm.no_method_error(receiver, name, &args.values[1..])),
         })
     }
@@ -142,22 +155,34 @@ impl Vm {
     /// Asks compiled code to leave, so that the interpreter can make this call with a frame of its own.
     #[cold]
     pub(super) fn defer(&mut self, builtin: &'static Builtin, receiver: Value, given: Given) -> Error {
-        let packed = self.with_args(&[receiver, given.block.into(), (!given.keywords.is_none()).into()], given, |vm, args| {
-            Ok(vm.array(args.values).value())
-        });
+        let packed =
+            self.with_args(&[receiver, given.block.into(), (!given.keywords.is_none()).into()], given, |vm, args| {
+                Ok(vm.array(args.values).value())
+            });
         packed.map_or_else(|error| error, |value| self.jump(JumpTarget::Deferred(builtin), value))
     }
 
     pub(crate) fn call_deferred(&mut self, builtin: &'static Builtin, jump: Gc<Jump>) -> Result<Value> {
         let packed: crate::object::Array = self.convert(jump.value)?;
         let packed = crate::object::ValueVec::from_slice(self, packed.as_slice(self));
-        self.call_builtin(builtin, packed[0], Args { values: &packed[3..], keywords: packed[2].is_truthy(), block: packed[1].cast() })
+        self.call_builtin(
+            builtin,
+            packed[0],
+            Args { values: &packed[3..], keywords: packed[2].is_truthy(), block: packed[1].cast() },
+        )
     }
 
     /// What `super` in `code` calls on an instance of `class`.
-    pub(crate) fn super_method(&mut self, code: Gc<Code>, class: Class, flags: CallFlags) -> Result<Option<Gc<Method>>> {
+    pub(crate) fn super_method(
+        &mut self,
+        code: Gc<Code>,
+        class: Class,
+        flags: CallFlags,
+    ) -> Result<Option<Gc<Method>>> {
         let method = code.method.ok_or_else(|| Error::runtime("super called outside of method"))?;
-        if flags.contains(CallFlags::IMPLICIT_SUPER) && code.scopes().any(|code| matches!(code.role, Role::ClosureMethod(_))) {
+        if flags.contains(CallFlags::IMPLICIT_SUPER)
+            && code.scopes().any(|code| matches!(code.role, Role::ClosureMethod(_)))
+        {
             return Err(Error::runtime(
                 "implicit argument passing of super from method defined by define_method() is not supported. \
                  Specify all arguments explicitly.",
@@ -171,7 +196,9 @@ impl Vm {
             return Ok(self.find_method(class, method.name));
         }
         let (actual, expected) = (class.real().describe(self), method.owner.describe(self));
-        Err(Error::type_error(format!("self has wrong type to call super in this context: {actual} (expected {expected})")))
+        Err(Error::type_error(format!(
+            "self has wrong type to call super in this context: {actual} (expected {expected})"
+        )))
     }
 
     /// `respond_to?`, as the object itself answers it.
@@ -224,7 +251,8 @@ impl Vm {
         }
         match self.call(receiver, name, arguments) {
             Err(mut error) => {
-                let is_refusal = responds.or(responds_missing).is_none() && self.is_error(&mut error, sym!("NoMethodError"));
+                let is_refusal =
+                    responds.or(responds_missing).is_none() && self.is_error(&mut error, sym!("NoMethodError"));
                 if is_refusal { Ok(None) } else { Err(error) }
             }
             result => result.map(Some),
@@ -242,14 +270,22 @@ impl Vm {
         self.call_closure(closure, args.into())
     }
 
-    pub fn call_proc_as(&mut self, closure: Proc, this: impl Into<Value>, definee: Definee, args: Args) -> Result<Value> {
+    pub fn call_proc_as(
+        &mut self,
+        closure: Proc,
+        this: impl Into<Value>,
+        definee: Definee,
+        args: Args,
+    ) -> Result<Value> {
         self.call_proc(closure.with_self(self, this.into(), definee), args)
     }
 
     #[inline]
     pub(super) fn call_closure(&mut self, closure: Proc, given: Given) -> Result<Value> {
         match closure.code().role {
-            Role::SymbolProc(name) if given.block.is_some() => self.call_symbol_proc(closure.code(), name, closure.value(), given),
+            Role::SymbolProc(name) if given.block.is_some() => {
+                self.call_symbol_proc(closure.code(), name, closure.value(), given)
+            }
             _ => self.invoke(closure.code(), closure.value(), given),
         }
     }
@@ -271,7 +307,8 @@ impl Vm {
     fn symbol_code(&mut self, name: Symbol, argc: u16) -> Gc<Code> {
         let script = LoadedScript::new(self, crate::iseq::Script::forwarding_to(name, argc));
         let cref = Cref::top(self);
-        Blueprint { role: Role::SymbolProc(name), ..Blueprint::home(self, script.script.root.clone(), script, cref) }.build(self)
+        Blueprint { role: Role::SymbolProc(name), ..Blueprint::home(self, script.script.root.clone(), script, cref) }
+            .build(self)
     }
 
     /// The code of a symbol's Proc for a receiver and one argument.
@@ -284,14 +321,22 @@ impl Vm {
         })
     }
 
-    pub(super) fn call_symbol_proc(&mut self, code: Gc<Code>, name: Symbol, closure: Value, given: Given) -> Result<Value> {
+    pub(super) fn call_symbol_proc(
+        &mut self,
+        code: Gc<Code>,
+        name: Symbol,
+        closure: Value,
+        given: Given,
+    ) -> Result<Value> {
         if given.positional.len() == 2 && given.keywords.is_none() && given.block.is_none() {
             let binary = self.binary_symbol_code(code, name);
             return self.invoke(binary, closure, given);
         }
         self.with_args(&[], given, |vm, args| match args.values {
             [] => Err(Error::argument("no receiver given")),
-            [receiver, values @ ..] => vm.call_public(*receiver, name, Args { values, keywords: args.keywords && !values.is_empty(), ..args }),
+            [receiver, values @ ..] => {
+                vm.call_public(*receiver, name, Args { values, keywords: args.keywords && !values.is_empty(), ..args })
+            }
         })
     }
 }

@@ -70,7 +70,11 @@ impl Proc {
     }
 
     pub fn to_lambda(self, heap: &Heap) -> Self {
-        if self.is_lambda() { self } else { Self::new(heap, self.code().as_lambda(heap), self.env(), self.this(), self.definee()) }
+        if self.is_lambda() {
+            self
+        } else {
+            Self::new(heap, self.code().as_lambda(heap), self.env(), self.this(), self.definee())
+        }
     }
 
     #[inline]

@@ -195,7 +195,9 @@ impl Managed for Code {
         }
         for slot in &self.slots {
             match slot.insn.get() {
-                Insn::OptGetConstantPath { .. } | Insn::OptCaseDispatch { .. } => tracer.visit(&slot.value().get().value),
+                Insn::OptGetConstantPath { .. } | Insn::OptCaseDispatch { .. } => {
+                    tracer.visit(&slot.value().get().value)
+                }
                 Insn::GetGlobal { .. } | Insn::SetGlobal { .. } => tracer.visit(&slot.global().get().value),
                 _ => {}
             }
@@ -235,7 +237,9 @@ impl Blueprint {
         let takes_apart = params.trailing_comma && matches!(role, Role::Block);
         let is_exact = params.size() == usize::from(params.lead) && !takes_apart;
         let redefined = heap.redefined.borrow();
-        let adapt = |&insn| if is_core || redefined.is_empty() { insn } else { operators::unless_redefined(insn, &iseq, &redefined) };
+        let adapt = |&insn| {
+            if is_core || redefined.is_empty() { insn } else { operators::unless_redefined(insn, &iseq, &redefined) }
+        };
         heap.charge_external(iseq.insns.len() * size_of::<Slot>());
         let code = Code {
             entry: Cell::new(interpreter::entry_stub),
@@ -369,7 +373,8 @@ impl Code {
     /// As `Proc#arity` and `Method#arity` give it.
     pub fn arity(&self) -> i64 {
         let params = &self.iseq.params;
-        let needs_keywords = params.keywords.iter().any(|keyword| keyword.default == crate::iseq::KeywordDefault::Required);
+        let needs_keywords =
+            params.keywords.iter().any(|keyword| keyword.default == crate::iseq::KeywordDefault::Required);
         let required = params.required() as i64 + i64::from(needs_keywords);
         let has_optional = params.optional() > 0 || params.takes_keywords() && !needs_keywords;
         match self.role {

@@ -28,7 +28,8 @@ fn searched(vm: &Vm, scope: Class, lookup: Lookup) -> impl Iterator<Item = Class
     let object = vm.object_class();
     let inherits = lookup.contains(Lookup::ANCESTORS);
     let sees_object = lookup.contains(Lookup::OBJECT) || scope == object;
-    let ancestors = scope.ancestors().filter(move |&ancestor| inherits && ancestor != scope && (sees_object || ancestor != object));
+    let ancestors =
+        scope.ancestors().filter(move |&ancestor| inherits && ancestor != scope && (sees_object || ancestor != object));
     let fallback = object.ancestors().take_while(move |_| inherits && sees_object && scope.is_module());
     [scope].into_iter().chain(ancestors).chain(fallback)
 }
@@ -38,7 +39,8 @@ fn searched_lexically(vm: &Vm, cref: Gc<Cref>) -> impl Iterator<Item = Class> + 
     let base = cref.constant_base();
     let attached = base.attached.get().and_then(Value::cast::<Class>);
     let enclosing = cref.lexical().filter(|cref| cref.parent.is_some()).map(|cref| cref.class);
-    let singleton_ancestors = base.ancestors().take_while(move |&ancestor| attached.is_some() && ancestor != base.real());
+    let singleton_ancestors =
+        base.ancestors().take_while(move |&ancestor| attached.is_some() && ancestor != base.real());
     let inherited = attached.map(|attached| searched(vm, attached, Lookup::INHERITED)).into_iter().flatten();
     enclosing.chain(singleton_ancestors).chain(inherited).chain(searched(vm, base, Lookup::INHERITED))
 }
@@ -67,7 +69,11 @@ impl Vm {
 
     fn use_constant(&mut self, found: &Found, name: Symbol) -> Result<Value> {
         if found.constant.is_deprecated {
-            self.warn_deprecated(format!("constant {}::{} is deprecated", found.owner.describe(self), self.symbols.text(name)))?;
+            self.warn_deprecated(format!(
+                "constant {}::{} is deprecated",
+                found.owner.describe(self),
+                self.symbols.text(name)
+            ))?;
         }
         Ok(found.value)
     }
@@ -85,14 +91,22 @@ impl Vm {
         self.settle(found, scope, name, lookup.contains(Lookup::PRIVATE), &mut true)
     }
 
-    fn settle(&mut self, found: Option<Found>, scope: Class, name: Symbol, sees_private: bool, is_stable: &mut bool) -> Result<Value> {
+    fn settle(
+        &mut self,
+        found: Option<Found>,
+        scope: Class,
+        name: Symbol,
+        sees_private: bool,
+        is_stable: &mut bool,
+    ) -> Result<Value> {
         match found {
             Some(found) if sees_private || !found.constant.is_private => {
                 *is_stable &= !found.constant.is_deprecated;
                 return self.use_constant(&found, name);
             }
             Some(found) if self.is_builtin(scope.value().class_id(), sym!("const_missing")) => {
-                let message = format!("private constant {}::{} referenced", found.owner.describe(self), self.symbols.text(name));
+                let message =
+                    format!("private constant {}::{} referenced", found.owner.describe(self), self.symbols.text(name));
                 return Err(Error::name(message, name, found.owner));
             }
             _ => *is_stable = false,
@@ -112,7 +126,9 @@ impl Vm {
     }
 
     pub fn is_constant_defined(&mut self, scope: Class, name: Symbol, lookup: Lookup) -> Result<bool> {
-        Ok(self.constant_entry(scope, name, lookup).is_some_and(|(_, constant)| !constant.is_private || lookup.contains(Lookup::PRIVATE)))
+        Ok(self
+            .constant_entry(scope, name, lookup)
+            .is_some_and(|(_, constant)| !constant.is_private || lookup.contains(Lookup::PRIVATE)))
     }
 
     pub(super) fn is_lexical_constant_defined(&mut self, cref: Gc<Cref>, name: Symbol) -> Result<bool> {
@@ -147,7 +163,10 @@ impl Vm {
         let step = |scope: Option<Value>, &name| {
             self.watch_constant(name);
             let constant = match scope {
-                Some(scope) => self.constant_entry(scope.cast()?, name, Lookup::SCOPED).map(|(_, found)| found).filter(|found| !found.is_private),
+                Some(scope) => self
+                    .constant_entry(scope.cast()?, name, Lookup::SCOPED)
+                    .map(|(_, found)| found)
+                    .filter(|found| !found.is_private),
                 None => searched_lexically(self, code.cref).find_map(|owner| owner.own_constant(name)),
             };
             match constant? {
@@ -175,13 +194,21 @@ impl Vm {
         self.check_frozen(scope)?;
         let former = scope.own_constant(name);
         let blank = Constant::new(ConstantValue::Set(value));
-        self.put_constant(scope, name, Constant { value: blank.value, location: self.caller_location(), ..former.unwrap_or(blank) });
+        self.put_constant(
+            scope,
+            name,
+            Constant { value: blank.value, location: self.caller_location(), ..former.unwrap_or(blank) },
+        );
         if let Some(Constant { value: ConstantValue::Set(_), location, .. }) = former {
             let text = self.symbols.text(name).into_owned();
             let prefix = if scope == self.object_class() { String::new() } else { scope.describe(self) + "::" };
             self.warn(format!("already initialized constant {prefix}{text}"))?;
             if let Some(earlier) = location {
-                let line = format!("{}:{}: warning: previous definition of {text} was here\n", earlier.path.text(self), earlier.line);
+                let line = format!(
+                    "{}:{}: warning: previous definition of {text} was here\n",
+                    earlier.path.text(self),
+                    earlier.line
+                );
                 self.emit_warning(&line, None)?;
             }
         }

@@ -69,7 +69,9 @@ impl Vm {
 
     fn call_conversion(&mut self, value: Value, method: Symbol, target: &str) -> Result<Value> {
         let result = self.try_call(value, method, &[])?;
-        result.ok_or_else(|| Error::type_error(format!("no implicit conversion of {} into {target}", self.describe_operand(value))))
+        result.ok_or_else(|| {
+            Error::type_error(format!("no implicit conversion of {} into {target}", self.describe_operand(value)))
+        })
     }
 
     #[inline]
@@ -99,7 +101,11 @@ impl Vm {
             return Ok(value);
         }
         let result = self.call_conversion(value, sym!("to_int"), "Integer")?;
-        if result.is_integer() { Ok(result) } else { Err(self.bad_conversion(value, sym!("to_int"), "Integer", result)) }
+        if result.is_integer() {
+            Ok(result)
+        } else {
+            Err(self.bad_conversion(value, sym!("to_int"), "Integer", result))
+        }
     }
 
     #[cold]
@@ -113,7 +119,13 @@ impl Vm {
                 Err(Error::range(format!("float {text} out of range of integer")))
             }
             Unpacked::Float(number) => {
-                let text = if number.is_nan() { "NaN" } else if number < 0.0 { "-Inf" } else { "Inf" };
+                let text = if number.is_nan() {
+                    "NaN"
+                } else if number < 0.0 {
+                    "-Inf"
+                } else {
+                    "Inf"
+                };
                 Err(Error::range(format!("float {text} out of range of integer")))
             }
             Unpacked::Bignum(big) => {
@@ -140,7 +152,8 @@ impl Vm {
         match self.try_to_str(value)? {
             Some(name) if name.is_valid(self) => Ok(name.to_symbol(self)),
             Some(name) => {
-                let message = format!("invalid symbol in encoding {} :{}", name.encoding().name(), self.inspect_text(name)?);
+                let message =
+                    format!("invalid symbol in encoding {} :{}", name.encoding().name(), self.inspect_text(name)?);
                 Err(Error::new(sym!("EncodingError"), message))
             }
             None => Err(Error::type_error(format!("{} is not a symbol nor a string", self.inspect_text(value)?))),
@@ -153,7 +166,9 @@ impl Vm {
             return Ok(closure);
         }
         match self.try_call(value, sym!("to_proc"), &[])? {
-            Some(result) if !result.is_nil() => result.cast().ok_or_else(|| self.bad_conversion(value, sym!("to_proc"), "Proc", result)),
+            Some(result) if !result.is_nil() => {
+                result.cast().ok_or_else(|| self.bad_conversion(value, sym!("to_proc"), "Proc", result))
+            }
             _ => Err(Error::type_error(format!("wrong argument type {} (expected Proc)", self.class_name(value)))),
         }
     }
@@ -203,7 +218,9 @@ impl Vm {
     /// `pattern === value`
     pub fn case_equals(&mut self, pattern: Value, value: Value) -> Result<bool> {
         match pattern.cast::<Class>() {
-            Some(class) if self.is_builtin(pattern.class_id(), sym!("===")) && self.plain_case_equality(pattern) => Ok(self.is_a(value, class)),
+            Some(class) if self.is_builtin(pattern.class_id(), sym!("===")) && self.plain_case_equality(pattern) => {
+                Ok(self.is_a(value, class))
+            }
             _ => Ok(self.call(pattern, sym!("==="), &[value])?.is_truthy()),
         }
     }

@@ -31,8 +31,11 @@ macro_rules! core_source {
     ($library:expr, $file:literal) => {
         const _: () = {
             #[linkme::distributed_slice($crate::vm::CORE_SOURCES)]
-            static SOURCE: $crate::vm::CoreSource =
-                $crate::vm::CoreSource { library: $library, name: concat!(module_path!(), "/", $file), text: include_str!($file) };
+            static SOURCE: $crate::vm::CoreSource = $crate::vm::CoreSource {
+                library: $library,
+                name: concat!(module_path!(), "/", $file),
+                text: include_str!($file),
+            };
         };
     };
 }
@@ -87,7 +90,9 @@ fn next_statement(text: &mut &'static str, indent: usize) -> &'static str {
         }
         let line = &bytes[newline + 1..];
         let depth = line.iter().take(indent + 1).take_while(|&&byte| byte == b' ').count();
-        let closes = |word: &&[u8]| line[depth..].starts_with(word) && !line.get(depth + word.len()).is_some_and(u8::is_ascii_alphabetic);
+        let closes = |word: &&[u8]| {
+            line[depth..].starts_with(word) && !line.get(depth + word.len()).is_some_and(u8::is_ascii_alphabetic)
+        };
         let closers: [&[u8]; 7] = [b"end", b"rescue", b"else", b"ensure", b")", b"]", b"}"];
         if !(depth > indent || line.first() == Some(&b'\n') || depth == indent && closers.iter().any(closes)) {
             end = newline + 1;
@@ -107,16 +112,28 @@ impl Vm {
         while !text.is_empty() {
             let (whole_line, rest) = text.split_once('\n').unwrap_or((text, ""));
             let (line, current) = (whole_line.trim_start(), open[open.len() - 1]);
-            let header = line.strip_prefix("class ").map(|header| (header, false)).or(line.strip_prefix("module ").map(|header| (header, true)));
+            let header = line
+                .strip_prefix("class ")
+                .map(|header| (header, false))
+                .or(line.strip_prefix("module ").map(|header| (header, true)));
             if let Some((header, is_module)) = header {
                 let (header, is_closed) = header.strip_suffix("; end").map_or((header, false), |header| (header, true));
-                let (name, superclass) = header.split_once(" < ").map_or((header, None), |(name, superclass)| (name, Some(superclass)));
+                let (name, superclass) =
+                    header.split_once(" < ").map_or((header, None), |(name, superclass)| (name, Some(superclass)));
                 let outer = sections[current].path;
                 let (path, kind) = match name {
                     "<< self" => (outer, SectionKind::Singleton),
                     _ => (
-                        self.symbols.intern(&if open.len() == 1 { name.into() } else { format!("{}::{name}", self.symbols.text(outer)) }),
-                        if is_module { SectionKind::Module } else { SectionKind::Class(superclass.map(|name| self.symbols.intern(name.trim_start_matches(':')))) },
+                        self.symbols.intern(&if open.len() == 1 {
+                            name.into()
+                        } else {
+                            format!("{}::{name}", self.symbols.text(outer))
+                        }),
+                        if is_module {
+                            SectionKind::Module
+                        } else {
+                            SectionKind::Class(superclass.map(|name| self.symbols.intern(name.trim_start_matches(':'))))
+                        },
                     ),
                 };
                 sections.push(Section { path, kind, statements: Vec::new() });
@@ -145,7 +162,10 @@ impl Vm {
 
     /// Says whether there is such a library inside the binary. Loading one twice does nothing.
     pub fn load_core_library(&mut self, name: &str) -> Result<bool> {
-        let Some(name) = CORE_SOURCES.iter().find_map(|source| source.library.filter(|&library| library == name)) else { return Ok(false) };
+        let Some(name) = CORE_SOURCES.iter().find_map(|source| source.library.filter(|&library| library == name))
+        else {
+            return Ok(false);
+        };
         if self.library.libraries.insert(name) {
             self.load_sources(Some(name))?;
         }
@@ -173,19 +193,24 @@ impl Vm {
         for section in &sections {
             self.define_section(section, &mut directives)?;
         }
-        directives.sort_by_key(|(_, directive)| !directive.starts_with("include ") && !directive.starts_with("extend "));
+        directives
+            .sort_by_key(|(_, directive)| !directive.starts_with("include ") && !directive.starts_with("extend "));
         for (class, directive) in directives {
             if !self.apply_directive(class, directive)? {
                 statements.push((class, directive));
             }
         }
-        for (path, initialize) in fresh.iter().flat_map(|&path| INITIALIZERS.iter().filter(move |(class, _)| *class == path)) {
+        for (path, initialize) in
+            fresh.iter().flat_map(|&path| INITIALIZERS.iter().filter(move |(class, _)| *class == path))
+        {
             initialize(self, self.core_class(*path))?;
         }
         statements.into_iter().try_for_each(|(class, statement)| match statement.strip_prefix("private_constant ") {
             Some(names) => {
                 for name in self.names(names) {
-                    class.own_constant(name).inspect(|&constant| self.put_constant(class, name, Constant { is_private: true, ..constant }));
+                    class
+                        .own_constant(name)
+                        .inspect(|&constant| self.put_constant(class, name, Constant { is_private: true, ..constant }));
                 }
                 Ok(())
             }
@@ -194,7 +219,12 @@ impl Vm {
     }
 
     /// Makes a class unless it exists, after those that it needs, and gives it its Rust methods.
-    fn declare(&mut self, path: Symbol, kinds: &HashMap<Symbol, SectionKind>, fresh: &mut Vec<Symbol>) -> Result<Class> {
+    fn declare(
+        &mut self,
+        path: Symbol,
+        kinds: &HashMap<Symbol, SectionKind>,
+        fresh: &mut Vec<Symbol>,
+    ) -> Result<Class> {
         if self.library.declared.contains(&path) {
             return Ok(self.core_class(path));
         }
@@ -211,14 +241,22 @@ impl Vm {
         }
         for builtin in self.library.waiting.remove(&path).unwrap_or_default() {
             for &name in builtin.names {
-                let method = Method { original_name: builtin.names[0], ..Method::new(class, name, Visibility::Public, Body::Native(builtin)) };
+                let method = Method {
+                    original_name: builtin.names[0],
+                    ..Method::new(class, name, Visibility::Public, Body::Native(builtin))
+                };
                 self.place_method(class, method, builtin.place)?;
             }
         }
         Ok(class)
     }
 
-    fn create_core_class(&mut self, path: Symbol, kinds: &HashMap<Symbol, SectionKind>, fresh: &mut Vec<Symbol>) -> Result<Class> {
+    fn create_core_class(
+        &mut self,
+        path: Symbol,
+        kinds: &HashMap<Symbol, SectionKind>,
+        fresh: &mut Vec<Symbol>,
+    ) -> Result<Class> {
         let text = self.symbols.text(path).into_owned();
         let (scope, name) = match text.rsplit_once("::") {
             Some((scope, name)) => (self.declare(self.symbols.intern(scope), kinds, fresh)?, self.symbols.intern(name)),
@@ -244,7 +282,13 @@ impl Vm {
     }
 
     fn place_method(&self, class: Class, method: Method, place: Place) -> Result<()> {
-        let always_private = [sym!("initialize"), sym!("initialize_copy"), sym!("initialize_clone"), sym!("initialize_dup"), sym!("respond_to_missing?")];
+        let always_private = [
+            sym!("initialize"),
+            sym!("initialize_copy"),
+            sym!("initialize_clone"),
+            sym!("initialize_dup"),
+            sym!("respond_to_missing?"),
+        ];
         let method = Method { is_builtin: true, ..method };
         if matches!(place, Place::Singleton | Place::ModuleFunction) {
             let owner = self.singleton_class(class.value())?;
@@ -285,11 +329,19 @@ impl Vm {
                 ("attr_reader" | "attr_writer" | "attr_accessor", _) => {
                     for name in self.names(rest) {
                         if word != "attr_writer" {
-                            self.place_method(class, Method::new(class, name, Visibility::Public, Body::Reader(name)), default)?;
+                            self.place_method(
+                                class,
+                                Method::new(class, name, Visibility::Public, Body::Reader(name)),
+                                default,
+                            )?;
                         }
                         if word != "attr_reader" {
                             let writer = self.symbols.intern(&format!("{}=", self.symbols.text(name)));
-                            self.place_method(class, Method::new(class, writer, Visibility::Public, Body::Writer(name)), default)?;
+                            self.place_method(
+                                class,
+                                Method::new(class, writer, Visibility::Public, Body::Writer(name)),
+                                default,
+                            )?;
                         }
                     }
                     continue;
@@ -317,7 +369,8 @@ impl Vm {
     fn apply_directive(&mut self, class: Class, statement: &str) -> Result<bool> {
         let (word, rest) = statement.split_once(' ').unwrap_or((statement, ""));
         let missing = || Error::runtime(format!("nothing for `{statement}` to refer to"));
-        match (word, &self.names(if matches!(word, "include" | "extend" | "alias" | "undef") { rest } else { "" })[..]) {
+        match (word, &self.names(if matches!(word, "include" | "extend" | "alias" | "undef") { rest } else { "" })[..])
+        {
             ("include", &[path]) => self.include_module(class, self.find_core_class(path).ok_or_else(missing)?)?,
             ("extend", &[path]) => {
                 let module = if rest == "self" { class } else { self.find_core_class(path).ok_or_else(missing)? };
@@ -329,7 +382,10 @@ impl Vm {
             }
             ("undef", names) => {
                 for &name in names {
-                    self.add_method(class, Method { is_builtin: true, ..Method::new(class, name, Visibility::Public, Body::Undefined) });
+                    self.add_method(
+                        class,
+                        Method { is_builtin: true, ..Method::new(class, name, Visibility::Public, Body::Undefined) },
+                    );
                 }
             }
             _ => return Ok(false),
@@ -340,7 +396,8 @@ impl Vm {
     /// The lexical scope of core code in `class`: the classes on its path.
     pub(super) fn core_cref(&self, class: Class) -> Gc<Cref> {
         let path = class.name.get().map(|name| name.text(self)).unwrap_or_default();
-        let outer = path.match_indices("::").filter_map(|(end, _)| self.find_core_class(self.symbols.intern(&path[..end])));
+        let outer =
+            path.match_indices("::").filter_map(|(end, _)| self.find_core_class(self.symbols.intern(&path[..end])));
         outer.chain([class]).fold(Cref::top(self), |parent, class| Cref::nested(self, class, parent))
     }
 
@@ -360,7 +417,8 @@ impl Vm {
         let iseq = script.script.root.children.last().ok_or_else(|| Error::runtime("not a definition"))?.clone();
         let context = MethodContext { callee: method.name, ..MethodContext::new(method.owner, method.original_name) };
         let cref = self.core_cref(self.class(definition.scope));
-        let body = Body::Code(Blueprint { method: Some(context), ..Blueprint::home(self, iseq, script, cref) }.build(self));
+        let body =
+            Body::Code(Blueprint { method: Some(context), ..Blueprint::home(self, iseq, script, cref) }.build(self));
         method.body.set(body);
         method.write_barrier(self);
         Ok(body)
@@ -379,7 +437,9 @@ impl Vm {
             faults.extend(self.load_core_library(library).err().map(|error| self.summarize(error)));
         }
         faults.extend(self.library.waiting.values().flatten().map(|builtin| format!("no class for {}", builtin.label)));
-        let methods = self.array_from(self.cells().into_iter().map(crate::heap::Cell::value).filter(|value| value.is::<Gc<Method>>()));
+        let methods = self.array_from(
+            self.cells().into_iter().map(crate::heap::Cell::value).filter(|value| value.is::<Gc<Method>>()),
+        );
         for method in methods.iter().filter_map(Value::cast::<Gc<Method>>) {
             let label = format!("{}#{}", method.owner.describe(self), self.symbols.text(method.name));
             let mut pending = match self.body(method) {
@@ -394,9 +454,12 @@ impl Vm {
                 pending.extend(iseq.children.iter().cloned());
                 for insn in &iseq.insns {
                     let crate::iseq::Insn::InvokeBuiltin { argc, name } = *insn else { continue };
-                    let accepts = |builtin: &Builtin| (builtin.signature.least..=builtin.signature.most.unwrap_or(usize::MAX)).contains(&argc.into());
+                    let accepts = |builtin: &Builtin| {
+                        (builtin.signature.least..=builtin.signature.most.unwrap_or(usize::MAX)).contains(&argc.into())
+                    };
                     if !self.primitive(name).is_ok_and(accepts) {
-                        faults.push(format!("{label}: no primitive {} takes {argc} arguments", self.symbols.text(name)));
+                        faults
+                            .push(format!("{label}: no primitive {} takes {argc} arguments", self.symbols.text(name)));
                     }
                 }
             }

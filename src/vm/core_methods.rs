@@ -54,7 +54,11 @@ fn allocate(heap: &Heap, this: Class) -> Result<Value> {
 #[method(BasicObject, "method_missing", private)]
 fn method_missing(vm: &mut Vm, this: Value, args: Args) -> Result<Value> {
     let (name, values) = args.values.split_first().and_then(|(name, values)| Some((name.cast()?, values))).unzip();
-    Err(vm.no_method_error(this, name.ok_or_else(|| Error::argument("no method name given"))?, values.unwrap_or_default()))
+    Err(vm.no_method_error(
+        this,
+        name.ok_or_else(|| Error::argument("no method name given"))?,
+        values.unwrap_or_default(),
+    ))
 }
 
 fn required_block(block: Option<Proc>) -> Result<Proc> {
@@ -71,9 +75,17 @@ fn lambda(vm: &mut Vm, _: Value, Block(block): Block) -> Result<Proc> {
     let block = required_block(block)?;
     let call = vm.user_activation().and_then(super::Activation::position);
     let is_literal = call.is_some_and(|(code, pc)| {
-        code.iseq.insns.get(pc.index()).and_then(|insn| insn.call()).is_some_and(|call| code.iseq.call(call).block.is_some())
+        code.iseq
+            .insns
+            .get(pc.index())
+            .and_then(|insn| insn.call())
+            .is_some_and(|call| code.iseq.call(call).block.is_some())
     });
-    if is_literal || block.is_lambda() { Ok(block.to_lambda(vm)) } else { Err(Error::argument("the lambda method requires a literal block")) }
+    if is_literal || block.is_lambda() {
+        Ok(block.to_lambda(vm))
+    } else {
+        Err(Error::argument("the lambda method requires a literal block"))
+    }
 }
 
 #[method(Symbol, "to_proc")]

@@ -38,7 +38,14 @@ impl Vm {
         self.invoke(code, class.value(), Args::new(&[]).into())
     }
 
-    fn open_class(&mut self, kind: ClassKind, scope: Class, name: Symbol, is_scoped: bool, superclass: Option<Value>) -> Result<Class> {
+    fn open_class(
+        &mut self,
+        kind: ClassKind,
+        scope: Class,
+        name: Symbol,
+        is_scoped: bool,
+        superclass: Option<Value>,
+    ) -> Result<Class> {
         let superclass = superclass.map(|superclass| self.check_superclass(superclass)).transpose()?;
         let mut lookup = if scope == self.object_class() { Lookup::ANCESTORS } else { Lookup::empty() };
         let Some(existing) = self.find_constant(scope, name, lookup | Lookup::PRIVATE)? else {
@@ -56,9 +63,11 @@ impl Vm {
             self.constant(scope, name, lookup)?;
         }
         let text = self.symbols.text(name);
-        let Some(class) = existing.cast::<Class>().filter(|class| class.is_module() == (kind == ClassKind::Module)) else {
+        let Some(class) = existing.cast::<Class>().filter(|class| class.is_module() == (kind == ClassKind::Module))
+        else {
             let earlier = self.constant_entry(scope, name, lookup).and_then(|(_, constant)| constant.location);
-            let note = earlier.map(|at| format!("\n{}:{}: previous definition of {text} was here", at.path.text(self), at.line));
+            let note = earlier
+                .map(|at| format!("\n{}:{}: previous definition of {text} was here", at.path.text(self), at.line));
             let expected = if kind == ClassKind::Module { "module" } else { "class" };
             return Err(Error::type_error(format!("{text} is not a {expected}{}", note.unwrap_or_default())));
         };
@@ -70,8 +79,12 @@ impl Vm {
 
     pub fn check_superclass(&self, superclass: Value) -> Result<Class> {
         match superclass.cast::<Class>() {
-            Some(class) if class.role == ClassRole::Singleton => Err(Error::type_error("can't make subclass of singleton class")),
-            Some(class) if class.id == crate::object::Heap::CLASS_CLASS => Err(Error::type_error("can't make subclass of Class")),
+            Some(class) if class.role == ClassRole::Singleton => {
+                Err(Error::type_error("can't make subclass of singleton class"))
+            }
+            Some(class) if class.id == crate::object::Heap::CLASS_CLASS => {
+                Err(Error::type_error("can't make subclass of Class"))
+            }
             Some(class) if class.role == ClassRole::Class => Ok(class),
             _ => {
                 let given = match superclass {
@@ -87,7 +100,11 @@ impl Vm {
     pub(super) fn run_def(&mut self, frame: &Frame, body: ChildId, object: Option<Value>) -> Result<()> {
         let iseq = frame.code.iseq.children[body.index()].clone();
         let name = iseq.name;
-        let cref = if object.is_some() { frame.definee().cast().unwrap_or(frame.code.cref) } else { frame.definition_cref(self)? };
+        let cref = if object.is_some() {
+            frame.definee().cast().unwrap_or(frame.code.cref)
+        } else {
+            frame.definition_cref(self)?
+        };
         let owner = object.map_or(Ok(cref.class), |object| self.singleton_class(object))?;
         // A method's body starts out public, whatever the class body around it had come to.
         let is_in_method = cref == frame.code.cref && frame.code.home().iseq.kind == IseqKind::Method;
@@ -98,7 +115,13 @@ impl Vm {
     }
 
     /// Defines a method as `def` does in a scope with this default visibility.
-    pub fn define_with_default(&mut self, class: Class, name: Symbol, body: Body, default: DefaultVisibility) -> Result<()> {
+    pub fn define_with_default(
+        &mut self,
+        class: Class,
+        name: Symbol,
+        body: Body,
+        default: DefaultVisibility,
+    ) -> Result<()> {
         let visibility = match default {
             DefaultVisibility::Public => Visibility::Public,
             DefaultVisibility::Protected => Visibility::Protected,
@@ -113,8 +136,20 @@ impl Vm {
     }
 
     /// Code that belongs to another method is copied, so that `super` in it goes on from this one.
-    pub fn define_method(&mut self, class: Class, name: Symbol, mut body: Body, mut visibility: Visibility) -> Result<()> {
-        let always_private = [sym!("initialize"), sym!("initialize_copy"), sym!("initialize_clone"), sym!("initialize_dup"), sym!("respond_to_missing?")];
+    pub fn define_method(
+        &mut self,
+        class: Class,
+        name: Symbol,
+        mut body: Body,
+        mut visibility: Visibility,
+    ) -> Result<()> {
+        let always_private = [
+            sym!("initialize"),
+            sym!("initialize_copy"),
+            sym!("initialize_clone"),
+            sym!("initialize_dup"),
+            sym!("respond_to_missing?"),
+        ];
         if always_private.contains(&name) && !class.is_singleton() {
             visibility = Visibility::Private;
         }
@@ -122,14 +157,24 @@ impl Vm {
             && code.method.is_none_or(|method| method.owner != class || method.callee != name)
         {
             let original = code.method.map_or(name, |method| method.name);
-            body = Body::Code(code.as_method(self, MethodContext { callee: name, ..MethodContext::new(class, original) }, None));
+            body = Body::Code(code.as_method(
+                self,
+                MethodContext { callee: name, ..MethodContext::new(class, original) },
+                None,
+            ));
         }
         let is_builtin = matches!(body, Body::Code(code) if code.is_core && code.parent.is_none());
         self.install_method(class, Method { is_builtin, ..Method::new(class, name, visibility, body) })
     }
 
     /// `define_method` with a block.
-    pub fn define_closure_method(&mut self, class: Class, name: Symbol, closure: Proc, visibility: Visibility) -> Result<()> {
+    pub fn define_closure_method(
+        &mut self,
+        class: Class,
+        name: Symbol,
+        closure: Proc,
+        visibility: Visibility,
+    ) -> Result<()> {
         let closure = match closure.code().role {
             // These take their receiver from their arguments, so a block has to stand between.
             super::Role::SymbolProc(_) => {
@@ -145,11 +190,16 @@ impl Vm {
     fn install_method(&mut self, class: Class, method: Method) -> Result<()> {
         self.check_modifiable(class)?;
         let name = method.name;
-        let former = class.own_method(name).filter(|former| !matches!(former.body.get(), Body::Inherited | Body::Undefined));
-        if let Some(former) = former.filter(|former| self.verbose.is_truthy() && former.name == former.original_name && name == method.original_name) {
+        let former =
+            class.own_method(name).filter(|former| !matches!(former.body.get(), Body::Inherited | Body::Undefined));
+        if let Some(former) = former.filter(|former| {
+            self.verbose.is_truthy() && former.name == former.original_name && name == method.original_name
+        }) {
             let text = self.symbols.text(name).into_owned();
             self.warn(format!("method redefined; discarding old {text}"))?;
-            if let Body::Code(code) = former.body.get() && !code.is_core {
+            if let Body::Code(code) = former.body.get()
+                && !code.is_core
+            {
                 let (path, line) = (code.script.path.text(self), code.iseq.span.first_line);
                 self.emit_warning(&format!("{path}:{line}: warning: previous definition of {text} was here\n"), None)?;
             }
@@ -197,14 +247,20 @@ impl Vm {
     pub fn undefined_method(&self, class: Class, name: Symbol) -> Error {
         let shown = class.attached.get().and_then(Value::cast::<Class>).unwrap_or(class);
         let kind = if shown.is_module() { "module" } else { "class" };
-        Error::name(format!("undefined method '{}' for {kind} '{}'", self.symbols.text(name), shown.describe(self)), name, class)
+        Error::name(
+            format!("undefined method '{}' for {kind} '{}'", self.symbols.text(name), shown.describe(self)),
+            name,
+            class,
+        )
     }
 
     pub fn alias_method(&mut self, class: Class, alias: Symbol, name: Symbol) -> Result<()> {
         self.check_modifiable(class)?;
         let original = self.visible_method(class, name, true)?;
         let body = match self.body(original)? {
-            Body::Code(code) if let Some(method) = code.method => Body::Code(code.as_method(self, MethodContext { callee: alias, ..method }, None)),
+            Body::Code(code) if let Some(method) = code.method => {
+                Body::Code(code.as_method(self, MethodContext { callee: alias, ..method }, None))
+            }
             body => body,
         };
         // An alias of a built-in is the program's own, so that it cannot pass for the built-in of its new name.
@@ -227,7 +283,11 @@ impl Vm {
         self.check_modifiable(class)?;
         self.warn_if_vital(name, "removing")?;
         if class.own_method(name).is_none_or(|method| matches!(method.body.get(), Body::Undefined)) {
-            return Err(Error::name(format!("method '{}' not defined in {}", self.symbols.text(name), class.describe(self)), name, class));
+            return Err(Error::name(
+                format!("method '{}' not defined in {}", self.symbols.text(name), class.describe(self)),
+                name,
+                class,
+            ));
         }
         self.remove_method(class, name);
         self.announce(class, name, Change::Removed)

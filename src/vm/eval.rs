@@ -35,7 +35,10 @@ impl Scope {
     /// The scope that a block was written in. A symbol's Proc has none.
     pub fn of_proc(heap: &Heap, closure: Proc) -> Option<Self> {
         let code = closure.code().parent?;
-        Some(Self { code, env: closure.env()?, this: closure.this(), definee: closure.definee(), cref: code.cref }.exposed(heap))
+        Some(
+            Self { code, env: closure.env()?, this: closure.this(), definee: closure.definee(), cref: code.cref }
+                .exposed(heap),
+        )
     }
 
     /// Compiled code keeps locals that no block assigns in registers across calls, which a Binding can now get round.
@@ -53,7 +56,8 @@ impl Vm {
     /// Compiles source text, and prints the warnings about it.
     pub fn compile(&mut self, source: &[u8], options: &Options) -> Result<(Gc<LoadedScript>, Option<usize>)> {
         let compiled = compile::compile(source, options, &self.symbols).map_err(|error| match error.kind {
-            SyntaxErrorKind::Syntax => Error::new(sym!("SyntaxError"), error.message).with(sym!("path"), self.string(&options.path, Encoding::UTF_8)),
+            SyntaxErrorKind::Syntax => Error::new(sym!("SyntaxError"), error.message)
+                .with(sym!("path"), self.string(&options.path, Encoding::UTF_8)),
             SyntaxErrorKind::Argument => Error::argument(error.message),
             SyntaxErrorKind::Load => Error::new(sym!("LoadError"), error.message),
         })?;
@@ -80,7 +84,9 @@ impl Vm {
     pub fn note_real_path(&self, script: Gc<LoadedScript>) {
         use std::os::unix::ffi::OsStrExt;
         let real_path = std::fs::canonicalize(std::ffi::OsStr::from_bytes(&script.script.path)).ok();
-        script.real_path.set(real_path.map(|path| self.string(path.as_os_str().as_bytes(), Encoding::UTF_8).frozen(self)));
+        script
+            .real_path
+            .set(real_path.map(|path| self.string(path.as_os_str().as_bytes(), Encoding::UTF_8).frozen(self)));
         script.write_barrier(self);
     }
 
@@ -93,7 +99,13 @@ impl Vm {
     pub fn top_scope(&mut self, script: Gc<LoadedScript>) -> Scope {
         let cref = Cref::top(self);
         let code = Blueprint::home(self, script.script.root.clone(), script, cref).build(self);
-        Scope { code, env: Env::new(self, Value::NIL, code.env_size), this: self.main_object, definee: Value::NIL, cref }
+        Scope {
+            code,
+            env: Env::new(self, Value::NIL, code.env_size),
+            this: self.main_object,
+            definee: Value::NIL,
+            cref,
+        }
     }
 
     /// Runs the code of a scope that [`Vm::top_scope`] or [`Vm::eval_scope`] has made, in its environment.
@@ -103,17 +115,21 @@ impl Vm {
             None => scope.this,
         };
         self.check_stack()?;
-        self.with_frame(scope.code, receiver, None, Some(scope.env), |vm, frame| vm.resume_frame(frame, super::Resume::At(0)))
+        self.with_frame(scope.code, receiver, None, Some(scope.env), |vm, frame| {
+            vm.resume_frame(frame, super::Resume::At(0))
+        })
     }
 
     /// Compiles text inside a scope. The new scope has the variables that the text introduces.
     pub fn eval_scope(&mut self, outer: Scope, source: Str, path: &[u8], line: i32) -> Result<Scope> {
         let scopes = outer.code.scopes().map(|code| code.iseq.clone()).collect();
-        let options = Options { line, encoding: source.encoding(), scopes, ..self.compile_options(IseqKind::Eval, path) };
+        let options =
+            Options { line, encoding: source.encoding(), scopes, ..self.compile_options(IseqKind::Eval, path) };
         let text = source.bytes(self).to_vec();
         let (script, _) = self.compile(&text, &options)?;
         let blueprint = Blueprint::home(self, script.script.root.clone(), script, outer.cref);
-        let code = Blueprint { role: Role::Block, parent: Some(outer.code), method: outer.code.method, ..blueprint }.build(self);
+        let code = Blueprint { role: Role::Block, parent: Some(outer.code), method: outer.code.method, ..blueprint }
+            .build(self);
         Ok(Scope { code, env: Env::new(self, outer.env.value(), code.env_size), ..outer })
     }
 
@@ -131,7 +147,9 @@ impl Vm {
             return Ok(Scope::of_frame(self, frame));
         }
         if self.caller_code().is_some() {
-            return Err(Error::runtime("cannot reach the variables of a compiled frame through another built-in method"));
+            return Err(Error::runtime(
+                "cannot reach the variables of a compiled frame through another built-in method",
+            ));
         }
         let (script, _) = self.compile(b"", &self.compile_options(IseqKind::Top, b"(eval)"))?;
         Ok(self.top_scope(script))
@@ -139,7 +157,10 @@ impl Vm {
 
     /// Runs Ruby in the style of the core library as the body of `class`.
     pub fn run_core(&mut self, source: impl AsRef<[u8]>, class: Class) -> Result<Value> {
-        let (script, _) = self.compile(source.as_ref(), &Options { is_core: true, path: (*b"<internal>").into(), ..Options::default() })?;
+        let (script, _) = self.compile(
+            source.as_ref(),
+            &Options { is_core: true, path: (*b"<internal>").into(), ..Options::default() },
+        )?;
         let cref = self.core_cref(class);
         self.run_script(script, class.value(), cref)
     }

@@ -52,8 +52,9 @@ impl Vm {
     /// Makes an error that is still plain data into an exception raised here.
     #[inline]
     pub fn materialize(&mut self, mut error: Error) -> Error {
-        match error.description() {
-            Some(description) => self.build_exception(description).map_or_else(|error| self.materialize(error), |made| self.raise(made)),
+        match error.description().map(|description| self.build_exception(description)) {
+            Some(Ok(exception)) => self.raise(exception),
+            Some(Err(other)) => self.materialize(other),
             None => error,
         }
     }
@@ -74,9 +75,11 @@ impl Vm {
             }
             Message::Errno(number, context) => {
                 let in_function = context.strip_prefix("@ ").and_then(|rest| rest.split_once(" - "));
-                let (function, subject) = in_function.map_or((None, &context[..]), |(function, subject)| (Some(function), subject));
+                let (function, subject) =
+                    in_function.map_or((None, &context[..]), |(function, subject)| (Some(function), subject));
                 let subject = (!subject.is_empty() || function.is_some()).then(|| self.utf8(subject));
-                let arguments = [subject.into(), Value::fixnum((*number).into()), function.map(|name| self.utf8(name)).into()];
+                let arguments =
+                    [subject.into(), Value::fixnum((*number).into()), function.map(|name| self.utf8(name)).into()];
                 return self.call(class, sym!("new"), &arguments);
             }
         };
@@ -91,8 +94,12 @@ impl Vm {
         if !exception.is_frozen() && !has(sym!("locations")) && !has(sym!("backtrace")) {
             self.set_ivar(exception, sym!("locations"), Gc::hidden(self, self.backtrace(0, None)));
         }
-        let mut causes = std::iter::successors(self.error_info.non_nil(), |&cause| self.ivar(cause, sym!("cause"))?.non_nil());
-        if !exception.is_frozen() && self.ivar(exception, sym!("cause")).is_none() && !causes.any(|cause| cause == exception) {
+        let mut causes =
+            std::iter::successors(self.error_info.non_nil(), |&cause| self.ivar(cause, sym!("cause"))?.non_nil());
+        if !exception.is_frozen()
+            && self.ivar(exception, sym!("cause")).is_none()
+            && !causes.any(|cause| cause == exception)
+        {
             self.set_ivar(exception, sym!("cause"), self.error_info);
         }
         Error::unwinding(cell)
@@ -100,9 +107,9 @@ impl Vm {
 
     /// The exception that an error is or stands for; `None` for `break`, `throw` and the like.
     pub fn exception_of(&mut self, error: &mut Error) -> Option<Value> {
-        if let Some(description) = error.description() {
-            let made = self.build_exception(description);
-            *error = made.map_or_else(|error| self.materialize(error), |made| self.raise(made));
+        if error.as_value().is_none() {
+            let described = std::mem::replace(error, self.jump(super::JumpTarget::Kill, Value::NIL));
+            *error = self.materialize(described);
         }
         error.as_value().filter(|_| error.as_jump().is_none())
     }
@@ -111,7 +118,9 @@ impl Vm {
     pub fn is_error(&mut self, error: &mut Error, class: Symbol) -> bool {
         let class = self.core_class(class);
         match error.description() {
-            Some(Description { class: actual, message: Message::Text(_), .. }) => self.core_class(*actual).inherits_from(class),
+            Some(Description { class: actual, message: Message::Text(_), .. }) => {
+                self.core_class(*actual).inherits_from(class)
+            }
             _ => self.exception_of(error).is_some_and(|exception| self.is_a(exception, class)),
         }
     }
@@ -124,8 +133,14 @@ impl Vm {
         let exception = error.as_value().unwrap_or_default();
         let message = self.ivar(exception, sym!("message")).and_then(Value::cast::<crate::object::Str>);
         let backtrace = self.ivar(exception, sym!("locations")).and_then(Value::cast::<Gc<super::Backtrace>>);
-        let origin = backtrace.and_then(|backtrace| backtrace.locations(self).first().map(|first| first.to_text(self) + ": "));
-        format!("{}{} ({})", origin.unwrap_or_default(), message.map(|text| text.text(self)).unwrap_or_default(), self.class_name(exception))
+        let origin =
+            backtrace.and_then(|backtrace| backtrace.locations(self).first().map(|first| first.to_text(self) + ": "));
+        format!(
+            "{}{} ({})",
+            origin.unwrap_or_default(),
+            message.map(|text| text.text(self)).unwrap_or_default(),
+            self.class_name(exception)
+        )
     }
 
     /// What `BasicObject#method_missing` raises.
@@ -134,13 +149,16 @@ impl Vm {
         let missing = std::mem::replace(&mut self.missing, Missing::Undefined);
         let (text, target) = (self.symbols.text(name), self.describe_receiver(receiver, self.main_object));
         let message = match missing {
-            Missing::Variable => return Error::name(format!("undefined local variable or method '{text}' for {target}"), name, receiver),
+            Missing::Variable => {
+                return Error::name(format!("undefined local variable or method '{text}' for {target}"), name, receiver);
+            }
             Missing::Undefined => format!("undefined method '{text}' for {target}"),
             Missing::Private => format!("private method '{text}' called for {target}"),
             Missing::Protected => format!("protected method '{text}' called for {target}"),
             Missing::Super => format!("super: no superclass method '{text}' for {target}"),
         };
-        let error = Error::new(sym!("NoMethodError"), message).with(sym!("name"), name).with(sym!("receiver"), receiver);
+        let error =
+            Error::new(sym!("NoMethodError"), message).with(sym!("name"), name).with(sym!("receiver"), receiver);
         error.with(sym!("args"), self.array(arguments))
     }
 
@@ -164,8 +182,11 @@ impl Vm {
 
     /// Hands a whole line to `Warning.warn`, unless `$VERBOSE` is `nil`.
     pub fn emit_warning(&mut self, line: &str, category: Option<Symbol>) -> Result<()> {
-        let Some(warning) = self.find_core_class(sym!("Warning")).filter(|_| !self.verbose.is_nil()) else { return Ok(()) };
-        let method = self.find_method(self.dispatch_class(warning.value()), sym!("warn")).map(|method| method.body.get());
+        let Some(warning) = self.find_core_class(sym!("Warning")).filter(|_| !self.verbose.is_nil()) else {
+            return Ok(());
+        };
+        let method =
+            self.find_method(self.dispatch_class(warning.value()), sym!("warn")).map(|method| method.body.get());
         let takes_one = matches!(method, Some(crate::object::Body::Code(code)) if code.exact_arity == 1);
         let options = self.hash();
         options.set_symbol(self, sym!("category"), category.into());
@@ -193,7 +214,9 @@ impl Vm {
             }
         }
         match uncaught {
-            Some(exit) if self.is_exit(exit) => self.ivar(exit, sym!("status")).and_then(Value::as_fixnum).unwrap_or(0) as i32,
+            Some(exit) if self.is_exit(exit) => {
+                self.ivar(exit, sym!("status")).and_then(Value::as_fixnum).unwrap_or(0) as i32
+            }
             Some(_) => 1,
             None => 0,
         }

@@ -46,7 +46,9 @@ impl Gc<Global> {
     pub(super) fn write(self, vm: &mut Vm, name: Symbol, value: Value) -> Result<()> {
         match self.accessors.get() {
             Some((_, Some(set))) => set(vm, value)?,
-            Some((_, None)) => return Err(Error::name(format!("{} is a read-only variable", vm.symbols.text(name)), name, Value::NIL)),
+            Some((_, None)) => {
+                return Err(Error::name(format!("{} is a read-only variable", vm.symbols.text(name)), name, Value::NIL));
+            }
             None => {
                 self.value.set(value);
                 self.is_set.set(true);
@@ -55,7 +57,8 @@ impl Gc<Global> {
         }
         let Some(tracers) = self.tracers.get() else { return Ok(()) };
         vm.guard_recursion(sym!("trace_var"), self, Value::NIL, |vm, is_recursive| {
-            let mut newest_first = (0..tracers.len()).rev().filter(|_| !is_recursive).filter_map(|index| tracers.get(index));
+            let mut newest_first =
+                (0..tracers.len()).rev().filter(|_| !is_recursive).filter_map(|index| tracers.get(index));
             newest_first.try_for_each(|tracer| match tracer.is::<crate::object::Str>() {
                 true => vm.call(vm.main_object, sym!("eval"), &[tracer]).map(drop),
                 false => vm.call(tracer, sym!("call"), &[value]).map(drop),
@@ -156,13 +159,23 @@ impl Vm {
         let env = unsafe {
             match activation {
                 Activation::Interpreted(frame) => (*frame).env_at(level)?,
-                Activation::Compiled(.., link) => (*link.byte_add(rutile_jit::abi::link::SPARE).cast::<Value>()).cast()?,
+                Activation::Compiled(.., link) => {
+                    (*link.byte_add(rutile_jit::abi::link::SPARE).cast::<Value>()).cast()?
+                }
                 Activation::Native(_) | Activation::Entering(_) => return None,
             }
         };
-        let root = self.scheduler.fiber().body.and_then(|body| body.env()?.outer(crate::iseq::Level(body.code().match_level?.0.checked_sub(1)?)));
+        let root = self
+            .scheduler
+            .fiber()
+            .body
+            .and_then(|body| body.env()?.outer(crate::iseq::Level(body.code().match_level?.0.checked_sub(1)?)));
         let owner = code.scopes().nth(level.index())?;
-        Some(if root == Some(env) { Home::Fiber } else { Home::Env(env, Local((owner.local_count + which as usize) as u16)) })
+        Some(if root == Some(env) {
+            Home::Fiber
+        } else {
+            Home::Env(env, Local((owner.local_count + which as usize) as u16))
+        })
     }
 
     fn special(&self, which: Special) -> Value {

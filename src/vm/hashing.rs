@@ -61,12 +61,16 @@ impl Heap {
     fn builtin_hash(&self, value: Value, depth: u32) -> Option<u64> {
         Some(match value.unpack() {
             Unpacked::String(string) => self.string_hash(string),
-            Unpacked::Float(number) if !value.is_immediate() => self.hasher.hash_one((number + 0.0).to_bits()) & HASH_MASK,
+            Unpacked::Float(number) if !value.is_immediate() => {
+                self.hasher.hash_one((number + 0.0).to_bits()) & HASH_MASK
+            }
             Unpacked::Bignum(big) => self.hasher.hash_one((big.is_negative(), big.words())) & HASH_MASK,
             Unpacked::Array(array) => {
                 let depth = depth.checked_sub(1)?;
                 let mut elements = array.as_slice(self).iter();
-                elements.try_fold(array.len() as u64, |state, &element| Some(mix_hash(state, self.undispatched_hash(element, depth)?)))?
+                elements.try_fold(array.len() as u64, |state, &element| {
+                    Some(mix_hash(state, self.undispatched_hash(element, depth)?))
+                })?
             }
             _ => self.identity_hash(value),
         })
@@ -85,7 +89,9 @@ impl Heap {
 
     fn has_kernels(&self, value: Value, name: Symbol) -> bool {
         matches!(value.kind(), Some(Kind::Object | Kind::Class))
-            && self.find_method(self.dispatch_class(value), name).is_some_and(|method| method.is_builtin && method.owner.is_module())
+            && self
+                .find_method(self.dispatch_class(value), name)
+                .is_some_and(|method| method.is_builtin && method.owner.is_module())
     }
 
     /// `left.eql?(right)`, if that needs no call.
@@ -100,7 +106,8 @@ impl Heap {
             (Unpacked::Bignum(a), Unpacked::Bignum(b)) => a.is_negative() == b.is_negative() && a.words() == b.words(),
             (Unpacked::Array(a), Unpacked::Array(b)) if left.class_id() == ClassId::ARRAY => {
                 let depth = depth.checked_sub(1).filter(|_| !self.is_redefined(ClassId::ARRAY, sym!("eql?")))?;
-                let mut verdicts = a.as_slice(self).iter().zip(b.as_slice(self)).map(|(&a, &b)| self.undispatched_eql(a, b, depth));
+                let mut verdicts =
+                    a.as_slice(self).iter().zip(b.as_slice(self)).map(|(&a, &b)| self.undispatched_eql(a, b, depth));
                 a.len() == b.len() && verdicts.find(|&verdict| verdict != Some(true)).unwrap_or(Some(true))?
             }
             _ if left.class_id() <= ClassId::ARRAY || self.has_kernels(left, sym!("eql?")) => false,
@@ -126,11 +133,16 @@ impl Heap {
             return self.heap_key_entry(hash, key);
         }
         let code = code_of(self.identity_hash(key));
-        Some(hash.find_identical(key, || code).map_or(HashEntry::Vacant(code), |(at, value)| HashEntry::Occupied(at, value)))
+        Some(
+            hash.find_identical(key, || code)
+                .map_or(HashEntry::Vacant(code), |(at, value)| HashEntry::Occupied(at, value)),
+        )
     }
 
     fn heap_key_entry(&self, hash: Hash, key: Value) -> Option<HashEntry> {
-        let entry = |code, found: Option<_>| Some(found.map_or(HashEntry::Vacant(code), |(at, value)| HashEntry::Occupied(at, value)));
+        let entry = |code, found: Option<_>| {
+            Some(found.map_or(HashEntry::Vacant(code), |(at, value)| HashEntry::Occupied(at, value)))
+        };
         if hash.compares_by_identity() {
             let code = code_of(self.identity_hash(key));
             return entry(code, hash.find_identical(key, || code));
@@ -154,9 +166,13 @@ impl Heap {
     pub fn hash_fill(&self, hash: Hash, entry: HashEntry, mut key: Value, value: Value) -> Result<()> {
         match entry {
             HashEntry::Occupied(at, _) => hash.set_value(self, at, value),
-            HashEntry::Vacant(_) if hash.is_iterating() => return Err(Error::runtime("can't add a new key into hash during iteration")),
+            HashEntry::Vacant(_) if hash.is_iterating() => {
+                return Err(Error::runtime("can't add a new key into hash during iteration"));
+            }
             HashEntry::Vacant(code) => {
-                if let Some(string) = key.cast::<Str>().filter(|_| key.class_id() == ClassId::STRING && !hash.compares_by_identity()) {
+                if let Some(string) =
+                    key.cast::<Str>().filter(|_| key.class_id() == ClassId::STRING && !hash.compares_by_identity())
+                {
                     key = string.frozen(self).value();
                 }
                 hash.push(self, code, key, value);
@@ -200,10 +216,13 @@ impl Vm {
         let answer = self.call(value, sym!("hash"), &[])?;
         let answer = self.to_int(answer)?;
         // Users' hashes are often small numbers in a row; built-in ones must come through as they are.
-        Ok(answer.as_fixnum().map_or_else(|| self.quick_hash(answer).unwrap_or(0), |hash| match hash >> 32 {
-            0 | -1 => self.identity_hash(answer),
-            _ => hash as u64 & HASH_MASK,
-        }))
+        Ok(answer.as_fixnum().map_or_else(
+            || self.quick_hash(answer).unwrap_or(0),
+            |hash| match hash >> 32 {
+                0 | -1 => self.identity_hash(answer),
+                _ => hash as u64 & HASH_MASK,
+            },
+        ))
     }
 
     /// `Array#hash`
@@ -213,7 +232,9 @@ impl Vm {
         }
         self.guard_recursion(sym!("hash"), array, Value::NIL, |vm, is_recursive| match is_recursive {
             true => Ok(0),
-            false => array.iter().try_fold(array.len() as u64, |state, element| Ok(mix_hash(state, vm.hash_of(element)?))),
+            false => {
+                array.iter().try_fold(array.len() as u64, |state, element| Ok(mix_hash(state, vm.hash_of(element)?)))
+            }
         })
     }
 

@@ -55,7 +55,14 @@ impl IvarCache {
     }
 
     #[inline(always)]
-    pub fn set(cache: &Cell<Self>, seen: &Cell<Seen>, heap: &Heap, owner: Value, name: Symbol, value: Value) -> Result<()> {
+    pub fn set(
+        cache: &Cell<Self>,
+        seen: &Cell<Seen>,
+        heap: &Heap,
+        owner: Value,
+        name: Symbol,
+        value: Value,
+    ) -> Result<()> {
         let known = cache.get();
         let Some(object) = known.matching(owner).filter(|_| !owner.is_frozen()) else {
             return Self::set_and_fill(cache, seen, heap, owner, name, value);
@@ -67,7 +74,14 @@ impl IvarCache {
     }
 
     #[inline(never)]
-    fn set_and_fill(cache: &Cell<Self>, seen: &Cell<Seen>, heap: &Heap, owner: Value, name: Symbol, value: Value) -> Result<()> {
+    fn set_and_fill(
+        cache: &Cell<Self>,
+        seen: &Cell<Seen>,
+        heap: &Heap,
+        owner: Value,
+        name: Symbol,
+        value: Value,
+    ) -> Result<()> {
         heap.check_frozen(owner)?;
         let before = Self::observe(cache, seen, heap, owner).map(|holder| (holder, holder.shape()));
         heap.set_ivar(owner, name, value);

@@ -26,7 +26,9 @@ impl Vm {
                 _ => true,
             }
         }
-        script.literals[id.index()].get().or_else(|| is_quiet(&script.script.literals, id).then(|| self.literal(script, id).ok())?)
+        script.literals[id.index()]
+            .get()
+            .or_else(|| is_quiet(&script.script.literals, id).then(|| self.literal(script, id).ok())?)
     }
 
     #[inline(never)]
@@ -79,13 +81,20 @@ impl Vm {
 
     /// Whether a jump table gives what the `===` calls would.
     pub(crate) fn case_tables_hold(&self) -> bool {
-        let is_comparison = |&(class, name): &(ClassId, _)| class <= ClassId::STRING && (name == sym!("===") || name == sym!("=="));
+        let is_comparison =
+            |&(class, name): &(ClassId, _)| class <= ClassId::STRING && (name == sym!("===") || name == sym!("=="));
         !self.redefined.borrow().keys().any(is_comparison)
     }
 
     /// `opt_case_dispatch`: `None` sends the subject through the tests one by one.
     #[inline(never)]
-    pub(super) fn dispatch_case(&mut self, code: Gc<Code>, slot: &Slot, table: CaseId, subject: Value) -> Result<Option<Label>> {
+    pub(super) fn dispatch_case(
+        &mut self,
+        code: Gc<Code>,
+        slot: &Slot,
+        table: CaseId,
+        subject: Value,
+    ) -> Result<Option<Label>> {
         slot.note(Seen::operands(Types::of(subject), Types::empty()));
         let is_key = subject.is_immediate() && !subject.is_flonum() || subject.class_id() == ClassId::STRING;
         if !is_key || !self.case_tables_hold() {

@@ -183,7 +183,13 @@ impl Vm {
     }
 
     #[inline(never)]
-    pub(super) fn turn_loop(&mut self, frame: &mut Frame, jump: &Slot, header: Label, depth: usize) -> Result<ControlFlow<Value, usize>> {
+    pub(super) fn turn_loop(
+        &mut self,
+        frame: &mut Frame,
+        jump: &Slot,
+        header: Label,
+        depth: usize,
+    ) -> Result<ControlFlow<Value, usize>> {
         self.poll()?;
         frame.pc = &frame.code.slots[header.index()];
         let mut counts = jump.branch().get();

@@ -27,7 +27,9 @@ pub enum Route {
     Reader(Symbol),
     Writer(Symbol),
     /// `send`, `__send__` or `public_send`.
-    Send { is_public: bool },
+    Send {
+        is_public: bool,
+    },
     ProcCall,
     InstanceExec,
     BlockGiven,
@@ -110,7 +112,8 @@ impl Site {
 
     /// The site for `send(name, ...)`, whose arguments are this one's without the first.
     pub fn named(&self, name: Symbol, is_public: bool) -> Option<&Site> {
-        let is_same = |site: &&Site| site.info.name == name && site.info.flags.contains(CallFlags::FUNCTION) != is_public;
+        let is_same =
+            |site: &&Site| site.info.name == name && site.info.flags.contains(CallFlags::FUNCTION) != is_public;
         if let Some(site) = self.named_sites().find(is_same) {
             return Some(site);
         }
@@ -209,7 +212,9 @@ impl Site {
             return Ok((vm.super_method(self.code, class, self.info.flags)?, Missing::Super));
         }
         let method = vm.find_method(class, self.info.name);
-        if method.is_some_and(|method| method.visibility == Visibility::Private) && !self.info.flags.contains(CallFlags::FUNCTION) {
+        if method.is_some_and(|method| method.visibility == Visibility::Private)
+            && !self.info.flags.contains(CallFlags::FUNCTION)
+        {
             return Ok((None, Missing::Private));
         }
         Ok((method, if self.info.flags.contains(CallFlags::VARIABLE) { Missing::Variable } else { Missing::Undefined }))
@@ -240,12 +245,16 @@ impl Site {
     /// Gives this site its own copy of a method that yields to the site's block, or is a dispatcher of the core library.
     /// Otherwise every caller of `each` would share one profile.
     fn split(&self, vm: &Vm, callee: Gc<Code>) -> Gc<Code> {
-        let passes_block = self.info.block.is_some() || self.info.flags.contains(CallFlags::BLOCK_ARGUMENT) || self.is_super;
+        let passes_block =
+            self.info.block.is_some() || self.info.flags.contains(CallFlags::BLOCK_ARGUMENT) || self.is_super;
         let is_wanted = callee.is_core || passes_block && callee.iseq.traits.yields;
         let mut owners = std::iter::successors(Some(self.code), |code| code.split_for).enumerate();
         // The core library's iterators nest in one another; a user's method that reaches itself is recursive.
         let repeats = |code: Gc<Code>| !callee.is_core && std::rc::Rc::ptr_eq(&code.home().iseq, &callee.iseq);
-        if !is_wanted || callee.slots.len() > MAX_SPLIT_SIZE || owners.any(|(depth, code)| depth == MAX_SPLIT_DEPTH || repeats(code)) {
+        if !is_wanted
+            || callee.slots.len() > MAX_SPLIT_SIZE
+            || owners.any(|(depth, code)| depth == MAX_SPLIT_DEPTH || repeats(code))
+        {
             return callee;
         }
         Blueprint { split_for: Some(self.code), ..callee.blueprint() }.build(vm)
@@ -253,7 +262,14 @@ impl Site {
 
     /// Makes the call. `operands` are those after the receiver, without a block argument.
     #[inline]
-    pub fn call(&self, vm: &mut Vm, caller: Caller, receiver: Value, operands: &[Value], block: Option<Proc>) -> Result<Value> {
+    pub fn call(
+        &self,
+        vm: &mut Vm,
+        caller: Caller,
+        receiver: Value,
+        operands: &[Value],
+        block: Option<Proc>,
+    ) -> Result<Value> {
         vm.with_given(&self.info, operands, block, |vm, given| self.dispatch(vm, caller, receiver, given))
     }
 
@@ -268,12 +284,16 @@ impl Site {
             }
         };
         target.hits.set(target.hits.get().saturating_add(1));
-        if target.is_protected.get() && !target.method.get().is_some_and(|method| vm.is_a(caller.this, method.owner.real())) {
+        if target.is_protected.get()
+            && !target.method.get().is_some_and(|method| vm.is_a(caller.this, method.owner.real()))
+        {
             return vm.call_method_missing(receiver, self.info.name, Missing::Protected, given);
         }
         match (target.route.get(), given.positional, given.keywords.is_none()) {
             (Route::Exact(code) | Route::Code(code), ..) => vm.invoke(code, receiver, given),
-            (Route::Native(builtin), ..) if builtin.uses_frame && caller.is_compiled => Err(vm.defer(builtin, receiver, given)),
+            (Route::Native(builtin), ..) if builtin.uses_frame && caller.is_compiled => {
+                Err(vm.defer(builtin, receiver, given))
+            }
             (Route::Native(builtin), arguments, _) => {
                 let result = vm.with_args(&[], given, |vm, args| vm.call_builtin(builtin, receiver, args))?;
                 target.note(Seen::call(receiver, arguments.first().copied().unwrap_or_default(), result));
@@ -284,7 +304,8 @@ impl Site {
                 IvarCache::set(&target.ivar, &target.seen, vm, receiver, name, value).map(|()| value)
             }
             (Route::Send { is_public }, [name, positional @ ..], _)
-                if let Some(symbol) = name.cast().or_else(|| Some(name.cast::<crate::object::Str>()?.to_symbol(vm)))
+                if let Some(symbol) =
+                    name.cast().or_else(|| Some(name.cast::<crate::object::Str>()?.to_symbol(vm)))
                     && let Some(site) = self.named(symbol, is_public) =>
             {
                 target.note(Seen::call(receiver, *name, Value::NIL));
@@ -297,9 +318,15 @@ impl Site {
             }
             (Route::InstanceExec, ..) if let Some(block) = given.block => {
                 self.note_block(vm, block.code());
-                vm.call_closure(block.with_self(vm, receiver, super::Definee::Singleton), Given { block: None, ..given })
+                vm.call_closure(
+                    block.with_self(vm, receiver, super::Definee::Singleton),
+                    Given { block: None, ..given },
+                )
             }
-            (Route::BlockGiven, ..) if caller.is_compiled && let Some(Body::Native(builtin)) = target.body() => {
+            (Route::BlockGiven, ..)
+                if caller.is_compiled
+                    && let Some(Body::Native(builtin)) = target.body() =>
+            {
                 Err(vm.defer(builtin, receiver, given))
             }
             (Route::Missing(missing, _), ..) => {
@@ -316,12 +343,14 @@ impl Site {
     /// The block that `&value` stands for.
     #[inline]
     pub fn block_argument(&self, vm: &mut Vm, value: Value) -> Result<Option<Proc>> {
-        let is_cached = |closure: &Proc| matches!(closure.code().role, super::Role::SymbolProc(name) if name.value() == value);
+        let is_cached =
+            |closure: &Proc| matches!(closure.code().role, super::Role::SymbolProc(name) if name.value() == value);
         let (kind, block) = if value.is_nil() {
             (BlockArguments::NIL, None)
         } else if let Some(closure) = value.cast() {
             (BlockArguments::PROC, Some(closure))
-        } else if let Some(name) = value.cast().filter(|_| !vm.is_redefined(crate::heap::ClassId::SYMBOL, sym!("to_proc")))
+        } else if let Some(name) =
+            value.cast().filter(|_| !vm.is_redefined(crate::heap::ClassId::SYMBOL, sym!("to_proc")))
             && self.symbol_proc.get().is_none_or(|closure| is_cached(&closure))
         {
             if self.symbol_proc.get().is_none() {

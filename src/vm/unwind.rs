@@ -32,7 +32,9 @@ impl Vm {
         for entry in code.catchers(frame.label()) {
             let depth = entry.depth as usize;
             let pushed: &[Value] = match (entry.kind, jump.map(|jump| jump.target)) {
-                (CatchKind::Rescue, None) | (CatchKind::Ensure, None) => &[std::mem::replace(&mut self.error_info, thrown), thrown],
+                (CatchKind::Rescue, None) | (CatchKind::Ensure, None) => {
+                    &[std::mem::replace(&mut self.error_info, thrown), thrown]
+                }
                 (CatchKind::Ensure, Some(_)) => &[self.error_info, thrown],
                 (CatchKind::Break(block), Some(JumpTarget::Break(env, child))) if block == child && is_own(env) => {
                     &[jump.map(|jump| jump.value).into()]
@@ -65,7 +67,9 @@ impl Vm {
             ThrowKind::Break if !code.is_lambda() => {
                 let target = code.parent.zip(frame.outer).zip(code.child_id());
                 let is_waiting = |&((parent, env), child): &((Gc<Code>, Env), ChildId)| {
-                    self.is_running(parent, env, |pc| parent.catchers(pc).any(|entry| entry.kind == CatchKind::Break(child)))
+                    self.is_running(parent, env, |pc| {
+                        parent.catchers(pc).any(|entry| entry.kind == CatchKind::Break(child))
+                    })
                 };
                 let target = target.filter(is_waiting).map(|((_, env), child)| JumpTarget::Break(env, child));
                 return Err(target.map_or_else(|| orphaned_break(value), |target| self.jump(target, value)));
@@ -73,8 +77,13 @@ impl Vm {
             ThrowKind::Break | ThrowKind::Return => code.return_scope(),
         };
         if level == Level(0) {
-            let has_handlers = code.catchers(frame.label()).any(|entry| !matches!(entry.kind, CatchKind::Redo | CatchKind::Next));
-            return if has_handlers { Err(self.jump(JumpTarget::Return(frame.ensure_env(self)), value)) } else { Ok(value) };
+            let has_handlers =
+                code.catchers(frame.label()).any(|entry| !matches!(entry.kind, CatchKind::Redo | CatchKind::Next));
+            return if has_handlers {
+                Err(self.jump(JumpTarget::Return(frame.ensure_env(self)), value))
+            } else {
+                Ok(value)
+            };
         }
         let can_return = scope.iseq.kind != crate::iseq::IseqKind::Class;
         Err(match frame.env_at(level).filter(|&env| can_return && self.is_running(scope, env, |_| true)) {

@@ -19,7 +19,8 @@ impl Vm {
 
     /// The nearest and the farthest module that has the variable.
     pub fn class_variable_owner(&self, class: Class, name: Symbol) -> Option<(Class, Class)> {
-        let mut owners = self.class_variable_scopes(class).filter(|scope| scope.class_variables.borrow().contains_key(&name));
+        let mut owners =
+            self.class_variable_scopes(class).filter(|scope| scope.class_variables.borrow().contains_key(&name));
         let nearest = owners.next()?;
         Some((nearest, owners.last().unwrap_or(nearest)))
     }
@@ -27,7 +28,8 @@ impl Vm {
     fn sole_owner(&self, class: Class, name: Symbol) -> Result<Option<Class>> {
         match self.class_variable_owner(class, name) {
             Some((nearest, farthest)) if nearest != farthest => {
-                let (name, nearest, farthest) = (self.symbols.text(name), nearest.describe(self), farthest.describe(self));
+                let (name, nearest, farthest) =
+                    (self.symbols.text(name), nearest.describe(self), farthest.describe(self));
                 Err(Error::runtime(format!("class variable {name} of {nearest} is overtaken by {farthest}")))
             }
             owners => Ok(owners.map(|(owner, _)| owner)),
@@ -36,7 +38,8 @@ impl Vm {
 
     pub fn class_variable(&self, class: Class, name: Symbol) -> Result<Value> {
         let value = self.sole_owner(class, name)?.and_then(|owner| owner.class_variables.borrow().get(&name).copied());
-        let message = || format!("uninitialized class variable {} in {}", self.symbols.text(name), class.describe(self));
+        let message =
+            || format!("uninitialized class variable {} in {}", self.symbols.text(name), class.describe(self));
         value.ok_or_else(|| Error::name(message(), name, class))
     }
 

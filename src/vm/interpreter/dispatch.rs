@@ -83,12 +83,21 @@ fn execute(vm: &mut Vm, frame: &mut Frame, mut stack: Stack) -> Result<Value> {
             Insn::SetLocal { local, level } => unsafe {
                 frame.outer.unwrap_unchecked().outer_unchecked(level.index() - 1).set(vm, local, stack.pop());
             },
-            Insn::GetInstanceVariable { name } => stack.push(IvarCache::get(slot.ivar(), &slot.seen, vm, frame.this, name)),
-            Insn::SetInstanceVariable { name } => IvarCache::set(slot.ivar(), &slot.seen, vm, frame.this, name, stack.pop())?,
+            Insn::GetInstanceVariable { name } => {
+                stack.push(IvarCache::get(slot.ivar(), &slot.seen, vm, frame.this, name))
+            }
+            Insn::SetInstanceVariable { name } => {
+                IvarCache::set(slot.ivar(), &slot.seen, vm, frame.this, name, stack.pop())?
+            }
             Insn::GetGlobal { name } => stack.push(vm.cached_global(frame.code, slot, name).read(vm)?),
             Insn::SetGlobal { name } => vm.cached_global(frame.code, slot, name).write(vm, name, stack.pop())?,
             Insn::OptGetConstantPath { path } => stack.push(match slot.value().get() {
-                cached if cached.epoch == vm.constant_epoch.get() && let Some(value) = cached.value => value,
+                cached
+                    if cached.epoch == vm.constant_epoch.get()
+                        && let Some(value) = cached.value =>
+                {
+                    value
+                }
                 _ => vm.constant_path(frame.code, slot, path)?,
             }),
 
@@ -97,7 +106,9 @@ fn execute(vm: &mut Vm, frame: &mut Frame, mut stack: Stack) -> Result<Value> {
             Insn::PutZero => stack.push(Value::fixnum(0)),
             Insn::PutOne => stack.push(Value::fixnum(1)),
             Insn::PutObject { literal } => stack.push(vm.cached_literal(frame, slot, literal)?),
-            Insn::PutString { literal } => stack.push(operators::copy_literal(vm.cached_literal(frame, slot, literal)?, vm)),
+            Insn::PutString { literal } => {
+                stack.push(operators::copy_literal(vm.cached_literal(frame, slot, literal)?, vm))
+            }
             Insn::PutChilledString { literal } => {
                 let string = operators::copy_literal(vm.cached_literal(frame, slot, literal)?, vm);
                 string.cell().inspect(|cell| cell.set_flag(Str::CHILLED, true));
@@ -111,7 +122,9 @@ fn execute(vm: &mut Vm, frame: &mut Frame, mut stack: Stack) -> Result<Value> {
                 let array = vm.array(stack.take(count as usize));
                 stack.push(array);
             }
-            Insn::ObjToString { call } => stack.set(0, operators::object_to_string(vm, frame.code.site(call), slot, stack.peek(0))?),
+            Insn::ObjToString { call } => {
+                stack.set(0, operators::object_to_string(vm, frame.code.site(call), slot, stack.peek(0))?)
+            }
             Insn::ExpandArray { rest, lead, post } => {
                 let value = stack.pop();
                 let targets = stack.extend(usize::from(lead) + usize::from(rest) + usize::from(post));

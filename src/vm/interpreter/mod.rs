@@ -46,7 +46,14 @@ pub enum Resume {
 }
 
 /// Stands in for compiled code where there is none.
-pub(super) unsafe extern "C" fn entry_stub(caller: *const Link, code: Gc<Code>, receiver: Value, a: u64, b: u64, c: u64) -> Option<Value> {
+pub(super) unsafe extern "C" fn entry_stub(
+    caller: *const Link,
+    code: Gc<Code>,
+    receiver: Value,
+    a: u64,
+    b: u64,
+    c: u64,
+) -> Option<Value> {
     // SAFETY: code is called only by its own VM, with the parameters in the registers and the handoff.
     unsafe {
         let vm = &mut *code.vm;
@@ -58,6 +65,12 @@ pub(super) unsafe extern "C" fn entry_stub(caller: *const Link, code: Gc<Code>, 
         let result = vm.interpret(code, receiver, block, parameters, optional);
         vm.hand_over(result)
     }
+}
+
+/// A closure can have an attribute only as an argument.
+#[inline(always)]
+fn always_inlined<F: FnOnce(&mut Vm, *mut Value) -> Result<Value>>(closure: F) -> F {
+    closure
 }
 
 impl Code {
@@ -72,7 +85,14 @@ impl Vm {
     /// `parameters` must hold a value for each of the code's parameters, `optional` must be at most its number of
     /// optional ones, and the receiver must be a Proc for this code if it runs on one.
     #[inline(always)]
-    pub(crate) unsafe fn enter(&mut self, code: Gc<Code>, receiver: Value, block: Option<Proc>, parameters: *const Value, optional: usize) -> Result<Value> {
+    pub(crate) unsafe fn enter(
+        &mut self,
+        code: Gc<Code>,
+        receiver: Value,
+        block: Option<Proc>,
+        parameters: *const Value,
+        optional: usize,
+    ) -> Result<Value> {
         // SAFETY: as the caller promises.
         unsafe {
             if code.unit.get().is_some() {
@@ -84,7 +104,14 @@ impl Vm {
     }
 
     #[inline]
-    unsafe fn enter_compiled(&mut self, code: Gc<Code>, receiver: Value, block: Option<Proc>, parameters: *const Value, optional: usize) -> Result<Value> {
+    unsafe fn enter_compiled(
+        &mut self,
+        code: Gc<Code>,
+        receiver: Value,
+        block: Option<Proc>,
+        parameters: *const Value,
+        optional: usize,
+    ) -> Result<Value> {
         let (link, count) = (self.link, code.parameter_count);
         (self.handoff.block, self.handoff.optional) = (block.into(), optional);
         // SAFETY: as for `enter`; only code whose parameters fit the handoff is compiled.
@@ -100,31 +127,47 @@ impl Vm {
     }
 
     #[inline(never)]
-    unsafe fn interpret(&mut self, code: Gc<Code>, receiver: Value, block: Option<Proc>, parameters: *const Value, optional: usize) -> Result<Value> {
+    unsafe fn interpret(
+        &mut self,
+        code: Gc<Code>,
+        receiver: Value,
+        block: Option<Proc>,
+        parameters: *const Value,
+        optional: usize,
+    ) -> Result<Value> {
         let calls = code.calls.get().wrapping_add(1);
         code.calls.set(calls);
         if calls >= code.call_limit.get() && self.offer_hot_code(code) {
             // SAFETY: as for `enter`.
             return unsafe { self.enter_compiled(code, receiver, block, parameters, optional) };
         }
-        self.with_frame(code, receiver, block, None, #[inline(always)] |vm, frame| {
-            // SAFETY: the frame has the code's locals, of which the parameters are the first.
-            unsafe {
-                for index in 0..code.parameter_count {
-                    // Volatile, so that a few words are not turned into a call of `memcpy`.
-                    frame.locals.add(index).write_volatile(*parameters.add(index));
+        self.with_frame(
+            code,
+            receiver,
+            block,
+            None,
+            #[inline(always)]
+            |vm, frame| {
+                // SAFETY: the frame has the code's locals, of which the parameters are the first.
+                unsafe {
+                    for index in 0..code.parameter_count {
+                        // Volatile, so that a few words are not turned into a call of `memcpy`.
+                        frame.locals.add(index).write_volatile(*parameters.add(index));
+                    }
+                    let params = &code.iseq.params;
+                    if code.exact_arity == usize::MAX
+                        && let Some(start) = params.optional_entries.get(optional)
+                    {
+                        frame.pc = frame.pc.add(start.index());
+                    }
+                    if let Some(local) = params.block {
+                        frame.locals.add(local.index()).write(block.into());
+                    }
                 }
-                let params = &code.iseq.params;
-                if code.exact_arity == usize::MAX && let Some(start) = params.optional_entries.get(optional) {
-                    frame.pc = frame.pc.add(start.index());
-                }
-                if let Some(local) = params.block {
-                    frame.locals.add(local.index()).write(block.into());
-                }
-            }
-            vm.poll()?;
-            dispatch::run(vm, frame, Resume::At(0))
-        })
+                vm.poll()?;
+                dispatch::run(vm, frame, Resume::At(0))
+            },
+        )
     }
 
     /// Links a frame whose locals are `nil`, or else those of `env`, while `body` runs.
@@ -138,25 +181,29 @@ impl Vm {
         body: impl FnOnce(&mut Vm, &mut Frame) -> Result<Value>,
     ) -> Result<Value> {
         let size = FRAME_PREFIX + code.frame_size;
-        let run = #[inline(always)] |vm: &mut Vm, words: *mut Value| {
-            let mut frame = Frame::new(vm.link, code, receiver, block);
-            // SAFETY: `words` has room for the prefix, the operands, and the locals unless an environment has those.
-            unsafe {
-                frame.stack = words.add(FRAME_PREFIX);
-                if code.env_size > 0 {
-                    let env = env.unwrap_or_else(|| Env::new(vm, frame.env_link(), code.env_size));
-                    (frame.env, frame.locals) = (Some(env), env.locals());
-                } else {
-                    words.cast::<u64>().write(0);
-                    (frame.locals, frame.stack) = (frame.stack, frame.stack.add(code.local_count));
-                    (code.parameter_count..code.local_count).for_each(|index| frame.locals.add(index).write_volatile(Value::NIL));
+        let run = always_inlined(
+            #[inline(always)]
+            |vm: &mut Vm, words: *mut Value| {
+                let mut frame = Frame::new(vm.link, code, receiver, block);
+                // SAFETY: `words` has room for the prefix, the operands, and the locals unless an environment has those.
+                unsafe {
+                    frame.stack = words.add(FRAME_PREFIX);
+                    if code.env_size > 0 {
+                        let env = env.unwrap_or_else(|| Env::new(vm, frame.env_link(), code.env_size));
+                        (frame.env, frame.locals) = (Some(env), env.locals());
+                    } else {
+                        words.cast::<u64>().write(0);
+                        (frame.locals, frame.stack) = (frame.stack, frame.stack.add(code.local_count));
+                        (code.parameter_count..code.local_count)
+                            .for_each(|index| frame.locals.add(index).write_volatile(Value::NIL));
+                    }
                 }
-            }
-            vm.link = (&raw mut frame).cast();
-            let result = body(vm, &mut frame);
-            vm.link = frame.link.parent;
-            result
-        };
+                vm.link = (&raw mut frame).cast();
+                let result = body(vm, &mut frame);
+                vm.link = frame.link.parent;
+                result
+            },
+        );
         const SMALL: usize = 24;
         if size <= SMALL {
             let mut words = [MaybeUninit::<Value>::uninit(); SMALL];
@@ -167,9 +214,16 @@ impl Vm {
     }
 
     #[inline(never)]
-    fn with_large_frame(&mut self, size: usize, body: &mut dyn FnMut(&mut Vm, *mut Value) -> Result<Value>) -> Result<Value> {
+    fn with_large_frame(
+        &mut self,
+        size: usize,
+        body: &mut dyn FnMut(&mut Vm, *mut Value) -> Result<Value>,
+    ) -> Result<Value> {
         #[inline(never)]
-        fn with_words<const N: usize>(vm: &mut Vm, body: &mut dyn FnMut(&mut Vm, *mut Value) -> Result<Value>) -> Result<Value> {
+        fn with_words<const N: usize>(
+            vm: &mut Vm,
+            body: &mut dyn FnMut(&mut Vm, *mut Value) -> Result<Value>,
+        ) -> Result<Value> {
             let mut words = MaybeUninit::<[Value; N]>::uninit();
             body(vm, words.as_mut_ptr().cast())
         }
@@ -189,7 +243,12 @@ impl Vm {
 
     /// Completes the instruction at `Frame::pc`, whose call compiled code has made, on top of `depth` operands.
     /// Answers the new depth.
-    pub(crate) fn finish_instruction(&mut self, frame: &mut Frame, depth: usize, mut result: Result<Value>) -> Result<usize> {
+    pub(crate) fn finish_instruction(
+        &mut self,
+        frame: &mut Frame,
+        depth: usize,
+        mut result: Result<Value>,
+    ) -> Result<usize> {
         if let Err(error) = &result
             && let Some(jump) = error.as_jump()
             && let super::JumpTarget::Deferred(builtin) = jump.target
@@ -201,7 +260,9 @@ impl Vm {
         let pushes = slot.insn.get().stack_effect(&code.iseq).pushes;
         let targets = stack::Stack(frame.stack.wrapping_add(depth)).extend(pushes);
         match slot.insn.get() {
-            Insn::ExpandArray { rest, lead, .. } => operators::expand_array(self, slot, value, lead.into(), rest, targets)?,
+            Insn::ExpandArray { rest, lead, .. } => {
+                operators::expand_array(self, slot, value, lead.into(), rest, targets)?
+            }
             _ => targets.fill(value),
         }
         frame.pc = frame.pc.wrapping_add(1);

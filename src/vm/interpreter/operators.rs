@@ -19,7 +19,8 @@ const FIXNUMS: Seen = Seen::operands(Types::FIXNUM, Types::FIXNUM);
 pub(crate) fn unless_redefined(insn: Insn, iseq: &Iseq, redefined: &Redefined) -> Insn {
     let Some(call) = insn.call().filter(|_| insn.is_operator()) else { return insn };
     let name = iseq.call(call).name;
-    let is_affected = |&(_, changed): &(ClassId, Symbol)| changed == name || name == sym!("!=") && changed == sym!("==");
+    let is_affected =
+        |&(_, changed): &(ClassId, Symbol)| changed == name || name == sym!("!=") && changed == sym!("==");
     if redefined.keys().any(is_affected) { Insn::OptSendWithoutBlock { call } } else { insn }
 }
 
@@ -30,7 +31,9 @@ impl Heap {
             return;
         }
         let redefined = self.redefined.borrow();
-        for code in self.cells().into_iter().filter_map(|cell| Gc::<Code>::cast(cell.value())).filter(|code| !code.is_core) {
+        for code in
+            self.cells().into_iter().filter_map(|cell| Gc::<Code>::cast(cell.value())).filter(|code| !code.is_core)
+        {
             code.slots.iter().for_each(|slot| slot.insn.set(unless_redefined(slot.insn.get(), &code.iseq, &redefined)));
         }
     }
@@ -49,7 +52,17 @@ impl Heap {
 
     /// A change is noticed only in a method that has been looked up.
     pub(crate) fn watch_operators(&self) {
-        let others = [sym!("==="), sym!("to_s"), sym!("to_proc"), sym!("max"), sym!("min"), sym!("<=>"), sym!("hash"), sym!("eql?"), sym!("default")];
+        let others = [
+            sym!("==="),
+            sym!("to_s"),
+            sym!("to_proc"),
+            sym!("max"),
+            sym!("min"),
+            sym!("<=>"),
+            sym!("hash"),
+            sym!("eql?"),
+            sym!("default"),
+        ];
         let names = OPERATORS.iter().map(|name| self.symbols.intern_bytes(name, crate::object::Encoding::US_ASCII));
         let names: Vec<_> = names.chain(others).collect();
         for class in (ClassId::NIL.0..=ClassId::HASH.0).map(|id| self.class(ClassId(id))) {
@@ -59,15 +72,17 @@ impl Heap {
 }
 
 const OPERATORS: [&[u8]; 21] = [
-    b"+", b"-", b"*", b"/", b"%", b"==", b"!=", b"<", b"<=", b">", b">=", b"<<", b"&", b"|", b"[]", b"[]=", b"length", b"size",
-    b"empty?", b"!", b"nil?",
+    b"+", b"-", b"*", b"/", b"%", b"==", b"!=", b"<", b"<=", b">", b">=", b"<<", b"&", b"|", b"[]", b"[]=", b"length",
+    b"size", b"empty?", b"!", b"nil?",
 ];
 
 /// Two numbers of which at least one is a Float, where converting the other loses nothing.
 #[inline(always)]
 fn floats(slot: &Slot, left: Value, right: Value) -> Option<(f64, f64)> {
     let number = |value: Value| match value.as_fixnum() {
-        Some(integer) => (integer.unsigned_abs() < 1 << f64::MANTISSA_DIGITS).then_some((integer as f64, Types::FIXNUM)),
+        Some(integer) => {
+            (integer.unsigned_abs() < 1 << f64::MANTISSA_DIGITS).then_some((integer as f64, Types::FIXNUM))
+        }
         None => value.as_float().map(|float| (float, Types::FLOAT)),
     };
     let ((left, left_type), (right, right_type)) = (number(left)?, number(right)?);
@@ -238,7 +253,8 @@ pub fn copy_literal(literal: Value, heap: &Heap) -> Value {
 #[inline]
 pub fn object_to_string(vm: &mut Vm, site: &Site, slot: &Slot, value: Value) -> Result<Value> {
     slot.note(Seen::operands(Types::of(value), Types::empty()));
-    if value.is::<Str>() || (value.is_fixnum() || value.is_symbol()) && !vm.is_redefined(value.class_id(), sym!("to_s")) {
+    if value.is::<Str>() || (value.is_fixnum() || value.is_symbol()) && !vm.is_redefined(value.class_id(), sym!("to_s"))
+    {
         return Ok(value);
     }
     let string = site.call(vm, Caller { this: value, is_compiled: false }, value, &[], None)?;
@@ -254,7 +270,9 @@ pub fn concat_strings(heap: &Heap, parts: &[Value]) -> Result<Value> {
             Unpacked::String(string) => heap.append_string(joined, string)?,
             Unpacked::Fixnum(number) => joined.append_ascii(heap, itoa::Buffer::new().format(number).as_bytes()),
             Unpacked::Symbol(name) => match heap.symbols.bytes(name) {
-                bytes if heap.symbols.encoding(name) == crate::object::Encoding::US_ASCII => joined.append_ascii(heap, bytes),
+                bytes if heap.symbols.encoding(name) == crate::object::Encoding::US_ASCII => {
+                    joined.append_ascii(heap, bytes)
+                }
                 _ => heap.append_string(joined, heap.symbol_string(name))?,
             },
             _ => {}
@@ -289,7 +307,14 @@ pub fn splat(vm: &mut Vm, value: Value) -> Result<Array> {
 
 /// Fills `targets` with the last target's value first.
 #[inline]
-pub fn expand_array(vm: &mut Vm, slot: &Slot, value: Value, lead: usize, has_rest: bool, targets: &mut [Value]) -> Result<()> {
+pub fn expand_array(
+    vm: &mut Vm,
+    slot: &Slot,
+    value: Value,
+    lead: usize,
+    has_rest: bool,
+    targets: &mut [Value],
+) -> Result<()> {
     let array = vm.try_to_ary(value)?;
     let values = array.map_or(std::slice::from_ref(&value), |array| array.as_slice(vm));
     let post = targets.len() - lead - usize::from(has_rest);
@@ -300,7 +325,9 @@ pub fn expand_array(vm: &mut Vm, slot: &Slot, value: Value, lead: usize, has_res
         *target = match index.checked_sub(lead) {
             None => values.get(index).copied().unwrap_or_default(),
             Some(0) if has_rest => vm.array(&values[middle.clone()]).value(),
-            Some(after) => values.get(middle.end.max(lead) + after - usize::from(has_rest)).copied().unwrap_or_default(),
+            Some(after) => {
+                values.get(middle.end.max(lead) + after - usize::from(has_rest)).copied().unwrap_or_default()
+            }
         };
     }
     Ok(())
@@ -309,7 +336,9 @@ pub fn expand_array(vm: &mut Vm, slot: &Slot, value: Value, lead: usize, has_res
 pub fn check_match(vm: &mut Vm, kind: MatchKind, subject: Value, pattern: Value) -> Result<bool> {
     match kind {
         MatchKind::Truthy => Ok(pattern.is_truthy()),
-        MatchKind::Rescue if !pattern.is::<Class>() => Err(Error::type_error("class or module required for rescue clause")),
+        MatchKind::Rescue if !pattern.is::<Class>() => {
+            Err(Error::type_error("class or module required for rescue clause"))
+        }
         MatchKind::Rescue | MatchKind::Case => vm.case_equals(pattern, subject),
     }
 }
@@ -319,7 +348,10 @@ pub fn extreme(vm: &mut Vm, slot: &Slot, method: ArrayMethod, values: &[Value]) 
     let name = if method == ArrayMethod::Max { sym!("max") } else { sym!("min") };
     let types = values.iter().fold(Types::empty(), |types, &value| types | Types::of(value));
     slot.note(Seen::operands(types, Types::empty()));
-    if types == Types::FIXNUM && !vm.is_redefined(ClassId::ARRAY, name) && !vm.is_redefined(ClassId::INTEGER, sym!("<=>")) {
+    if types == Types::FIXNUM
+        && !vm.is_redefined(ClassId::ARRAY, name)
+        && !vm.is_redefined(ClassId::INTEGER, sym!("<=>"))
+    {
         let (values, order) = (values.iter().copied(), |value: &Value| value.bits() as i64);
         return Ok(if method == ArrayMethod::Max { values.max_by_key(order) } else { values.min_by_key(order) }.into());
     }

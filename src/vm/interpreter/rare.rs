@@ -84,9 +84,12 @@ impl Vm {
                 array_at(self, 0)?.extend(self, &operands[1..]);
                 operands[0]
             }
-            Insn::CheckMatch { kind, splat: false } => operators::check_match(self, kind, operands[0], operands[1])?.into(),
+            Insn::CheckMatch { kind, splat: false } => {
+                operators::check_match(self, kind, operands[0], operands[1])?.into()
+            }
             Insn::CheckMatch { kind, splat: true } => {
-                let mut verdicts = array_at(self, 1)?.iter().map(|pattern| operators::check_match(self, kind, operands[0], pattern));
+                let mut verdicts =
+                    array_at(self, 1)?.iter().map(|pattern| operators::check_match(self, kind, operands[0], pattern));
                 verdicts.find(|verdict| !matches!(verdict, Ok(false))).unwrap_or(Ok(false))?.into()
             }
             Insn::OptNewArraySend { method, .. } => operators::extreme(self, slot, method, operands)?,
@@ -96,7 +99,14 @@ impl Vm {
         })
     }
 
-    fn is_defined(&mut self, code: Gc<Code>, this: Value, kind: DefinedKind, name: Symbol, operand: Value) -> Result<bool> {
+    fn is_defined(
+        &mut self,
+        code: Gc<Code>,
+        this: Value,
+        kind: DefinedKind,
+        name: Symbol,
+        operand: Value,
+    ) -> Result<bool> {
         Ok(match kind {
             DefinedKind::InstanceVariable => self.ivar(this, name).is_some(),
             DefinedKind::ClassVariable => {
@@ -115,7 +125,9 @@ impl Vm {
                 None => self.responds_by_default(operand, name, false)?,
             },
             DefinedKind::Function => self.responds_by_default(this, name, true)?,
-            DefinedKind::Super => matches!(self.super_method(code, self.dispatch_class(this), Default::default()), Ok(Some(_))),
+            DefinedKind::Super => {
+                matches!(self.super_method(code, self.dispatch_class(this), Default::default()), Ok(Some(_)))
+            }
             DefinedKind::Yield => false,
         })
     }

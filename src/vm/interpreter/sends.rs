@@ -11,7 +11,14 @@ use crate::vm::{Args, Frame, IvarCache, Proc, Result, Route, Seen, Site, Slot, T
 
 /// `operands` start with the receiver.
 #[inline(always)]
-pub(super) fn send(vm: &mut Vm, frame: &Frame, slot: &Slot, call: CallId, operands: &[Value], block: Option<Proc>) -> Result<Value> {
+pub(super) fn send(
+    vm: &mut Vm,
+    frame: &Frame,
+    slot: &Slot,
+    call: CallId,
+    operands: &[Value],
+    block: Option<Proc>,
+) -> Result<Value> {
     // SAFETY: a call has a receiver.
     let (&receiver, arguments) = unsafe { operands.split_first().unwrap_unchecked() };
     let cache = slot.send().get();
@@ -35,7 +42,14 @@ pub(super) fn send(vm: &mut Vm, frame: &Frame, slot: &Slot, call: CallId, operan
 }
 
 #[inline(never)]
-fn send_and_fill(vm: &mut Vm, frame: &Frame, slot: &Slot, call: CallId, operands: &[Value], block: Option<Proc>) -> Result<Value> {
+fn send_and_fill(
+    vm: &mut Vm,
+    frame: &Frame,
+    slot: &Slot,
+    call: CallId,
+    operands: &[Value],
+    block: Option<Proc>,
+) -> Result<Value> {
     let site = frame.code.site(call);
     if site.info.is_positional()
         && let Some(target) = site.target(vm, operands[0].class_id())?
@@ -52,7 +66,13 @@ fn send_and_fill(vm: &mut Vm, frame: &Frame, slot: &Slot, call: CallId, operands
 }
 
 #[inline(never)]
-pub(super) fn send_operator(vm: &mut Vm, frame: &Frame, slot: &Slot, call: CallId, operands: &[Value]) -> Result<Value> {
+pub(super) fn send_operator(
+    vm: &mut Vm,
+    frame: &Frame,
+    slot: &Slot,
+    call: CallId,
+    operands: &[Value],
+) -> Result<Value> {
     if frame.code.is_core
         && operands[0].class_id() <= ClassId::ARRAY
         && let Some(original) = vm.original_method(operands[0].class_id(), frame.code.iseq.call(call).name)
@@ -64,7 +84,12 @@ pub(super) fn send_operator(vm: &mut Vm, frame: &Frame, slot: &Slot, call: CallI
 
 /// Pops the operands of a call that may have a block, and makes that block.
 #[inline(always)]
-pub(super) fn take_block<'a>(vm: &mut Vm, frame: &Frame, site: &Site, stack: &mut Stack) -> Result<(&'a [Value], Option<Proc>)> {
+pub(super) fn take_block<'a>(
+    vm: &mut Vm,
+    frame: &Frame,
+    site: &Site,
+    stack: &mut Stack,
+) -> Result<(&'a [Value], Option<Proc>)> {
     let block = match site.info.block {
         Some(child) => Some(frame.close_over(vm, frame.code.block(vm, child))),
         None if site.info.flags.contains(CallFlags::BLOCK_ARGUMENT) => site.block_argument(vm, stack.pop())?,
@@ -104,7 +129,8 @@ pub(super) fn invoke_primitive(vm: &mut Vm, slot: &Slot, name: Symbol, arguments
 /// `opt_new`: says whether it made an instance.
 #[inline(never)]
 pub(super) fn allocate_for_new(vm: &mut Vm, frame: &Frame, fallback: Label, stack: Stack) -> Result<bool> {
-    let (Insn::OptSendWithoutBlock { call } | Insn::Send { call }) = frame.code.slots[fallback.index()].insn.get() else {
+    let (Insn::OptSendWithoutBlock { call } | Insn::Send { call }) = frame.code.slots[fallback.index()].insn.get()
+    else {
         return Ok(false);
     };
     let site = frame.code.site(call);

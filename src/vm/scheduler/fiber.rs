@@ -80,11 +80,26 @@ impl Drop for Fiber {
 
 impl Fiber {
     pub(super) fn new(heap: &Heap, class: ClassId, body: Option<Proc>, pool: Rc<RefCell<StackPool>>) -> Gc<Self> {
-        let (thread, resumer, specials, catch_tags, recursion, coroutine, live_stack, stack_limit, error_info) = Default::default();
+        let (thread, resumer, specials, catch_tags, recursion, coroutine, live_stack, stack_limit, error_info) =
+            Default::default();
         let (state, inbox) = (Cell::new(FiberState::Created), Cell::new(Transfer::Value(Value::NIL)));
         let (yielder, link) = (Cell::new(std::ptr::null()), Cell::new(std::ptr::null()));
         let fiber = Self {
-            body, thread, state, resumer, specials, catch_tags, recursion, inbox, coroutine, yielder, live_stack, stack_limit, link, error_info, pool,
+            body,
+            thread,
+            state,
+            resumer,
+            specials,
+            catch_tags,
+            recursion,
+            inbox,
+            coroutine,
+            yielder,
+            live_stack,
+            stack_limit,
+            link,
+            error_info,
+            pool,
         };
         Gc::new(heap, class, fiber)
     }
@@ -206,7 +221,10 @@ impl Vm {
         let arguments = fiber.inbox.replace(Transfer::Value(Value::NIL)).into_result()?;
         let arguments: crate::object::Array = self.convert(arguments)?;
         let values = crate::object::ValueVec::from_slice(self, arguments.as_slice(self));
-        let keywords = values.last().and_then(|last| last.cast::<crate::object::Hash>()).is_some_and(|hash| hash.cell().has_flag(crate::object::Hash::KEYWORDS));
+        let keywords = values
+            .last()
+            .and_then(|last| last.cast::<crate::object::Hash>())
+            .is_some_and(|hash| hash.cell().has_flag(crate::object::Hash::KEYWORDS));
         let body = fiber.body.ok_or_else(|| Error::fiber("uninitialized Fiber"))?;
         self.call_proc(body, crate::vm::Args { values: &values, keywords, block: None })
     }

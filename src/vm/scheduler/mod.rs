@@ -69,8 +69,21 @@ impl Scheduler {
         let pool = Rc::<RefCell<_>>::default();
         let fiber = Fiber::new(heap, ClassId::HIDDEN, None, pool.clone());
         let thread = Thread::new(heap, ClassId::HIDDEN, fiber);
-        let (stack_limit, queue, thread_exit_hook, admits_interrupt, timer, deferred_polls, signal_wakeups) = Default::default();
-        Self { fiber, thread, stack_limit, threads: vec![thread], queue, thread_exit_hook, admits_interrupt, pool, timer, deferred_polls, signal_wakeups }
+        let (stack_limit, queue, thread_exit_hook, admits_interrupt, timer, deferred_polls, signal_wakeups) =
+            Default::default();
+        Self {
+            fiber,
+            thread,
+            stack_limit,
+            threads: vec![thread],
+            queue,
+            thread_exit_hook,
+            admits_interrupt,
+            pool,
+            timer,
+            deferred_polls,
+            signal_wakeups,
+        }
     }
 
     #[inline(always)]

@@ -59,7 +59,8 @@ impl StackPool {
         }
         let size = SCALE * if kind == StackKind::Fiber { 2 << 20 } else { 8 << 20 };
         let memory = MmapOptions::new().len(size).no_reserve_swap().stack().map_anon();
-        let mut memory = memory.map_err(|error| Error::fiber(format!("can't allocate machine stack to fiber: {error}")))?;
+        let mut memory =
+            memory.map_err(|error| Error::fiber(format!("can't allocate machine stack to fiber: {error}")))?;
         self.made += 1;
         if self.made <= MAX_GUARDED {
             // SAFETY: the range is the unused bottom of the mapping.

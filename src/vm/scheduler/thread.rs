@@ -55,7 +55,8 @@ impl Thread {
     pub(super) fn new(heap: &Heap, class: ClassId, root: Gc<Fiber>) -> Gc<Self> {
         let (outcome, is_dying, interrupts, joiners, deadline, descriptors, needs_another) = Default::default();
         let (fiber, state) = (Cell::new(root), Cell::new(ThreadState::Runnable));
-        let thread = Self { root, fiber, state, outcome, is_dying, interrupts, joiners, deadline, descriptors, needs_another };
+        let thread =
+            Self { root, fiber, state, outcome, is_dying, interrupts, joiners, deadline, descriptors, needs_another };
         let thread = Gc::new(heap, class, thread);
         root.thread.set(Some(thread));
         root.state.set(FiberState::Running);
@@ -82,7 +83,8 @@ impl Vm {
         let fiber_class = self.scheduler.main_thread().root.value().class_id();
         let root = Fiber::new(self, self.class(fiber_class).real().id, Some(body), self.scheduler.pool.clone());
         root.inbox.set(Transfer::Value(arguments.value()));
-        Fiber::prepare(root, self, StackKind::Thread, Self::run_thread).map_err(|_| Error::thread("can't create Thread: out of memory"))?;
+        Fiber::prepare(root, self, StackKind::Thread, Self::run_thread)
+            .map_err(|_| Error::thread("can't create Thread: out of memory"))?;
         let thread = Thread::new(self, class.into(), root);
         self.scheduler.threads.push(thread);
         self.scheduler.queue.push_back(thread);
@@ -159,8 +161,14 @@ impl Vm {
         }
         self.alarm.take(Request::INTERRUPT);
         let admits = self.scheduler.admits_interrupt;
-        let index = thread.interrupts.borrow().iter().position(|&interrupt| admits.is_none_or(|admits| admits(self, interrupt, is_blocking)));
-        let Some(interrupt) = index.and_then(|index| thread.interrupts.borrow_mut().remove(index)) else { return Ok(()) };
+        let index = thread
+            .interrupts
+            .borrow()
+            .iter()
+            .position(|&interrupt| admits.is_none_or(|admits| admits(self, interrupt, is_blocking)));
+        let Some(interrupt) = index.and_then(|index| thread.interrupts.borrow_mut().remove(index)) else {
+            return Ok(());
+        };
         if !thread.interrupts.borrow().is_empty() {
             self.alarm.request(Request::INTERRUPT);
         }
@@ -227,17 +235,26 @@ impl Vm {
 
     /// Wakes the threads whose time has come or whose descriptors are ready, waiting at most `patience` for one.
     fn check_waiters(&mut self, patience: Duration) {
-        let waiting: Vec<_> = self.scheduler.threads.iter().copied().filter(|thread| thread.state.get() == ThreadState::Waiting).collect();
+        let waiting: Vec<_> = self
+            .scheduler
+            .threads
+            .iter()
+            .copied()
+            .filter(|thread| thread.state.get() == ThreadState::Waiting)
+            .collect();
         let mut descriptors: Vec<_> = waiting.iter().flat_map(|thread| thread.descriptors.borrow().clone()).collect();
         let earliest = waiting.iter().filter_map(|thread| thread.deadline.get()).min();
-        let patience = earliest.map_or(patience, |deadline| patience.min(deadline.saturating_duration_since(Instant::now())));
+        let patience =
+            earliest.map_or(patience, |deadline| patience.min(deadline.saturating_duration_since(Instant::now())));
         if !descriptors.is_empty() || !patience.is_zero() {
             poll_descriptors(&mut descriptors, patience);
         }
         let (now, mut polled) = (Instant::now(), &descriptors[..]);
         for thread in waiting {
             let own = polled.split_off(..thread.descriptors.borrow().len()).unwrap_or_default();
-            if own.iter().any(|descriptor| descriptor.revents != 0) || thread.deadline.get().is_some_and(|deadline| deadline <= now) {
+            if own.iter().any(|descriptor| descriptor.revents != 0)
+                || thread.deadline.get().is_some_and(|deadline| deadline <= now)
+            {
                 self.wake(thread);
             }
         }
@@ -273,7 +290,8 @@ impl Vm {
 
     /// Waits until one of the descriptors has an event, which it leaves in `revents`. Says whether one has.
     pub fn wait_for_fds(&mut self, descriptors: &mut [libc::pollfd], timeout: Option<Duration>) -> Result<bool> {
-        let (thread, deadline) = (self.scheduler.thread(), timeout.and_then(|timeout| Instant::now().checked_add(timeout)));
+        let (thread, deadline) =
+            (self.scheduler.thread(), timeout.and_then(|timeout| Instant::now().checked_add(timeout)));
         while !poll_descriptors(descriptors, Duration::ZERO) {
             if deadline.is_some_and(|deadline| deadline <= Instant::now()) {
                 return Ok(false);
@@ -319,7 +337,10 @@ impl Vm {
         self.tier.as_ref().inspect(|tier| tier.after_fork(is_child));
         if is_child {
             let current = self.scheduler.thread();
-            for other in std::mem::replace(&mut self.scheduler.threads, vec![current]).into_iter().filter(|&other| other != current) {
+            for other in std::mem::replace(&mut self.scheduler.threads, vec![current])
+                .into_iter()
+                .filter(|&other| other != current)
+            {
                 other.state.set(ThreadState::Dead);
                 other.outcome.set(Some(Transfer::Value(Value::NIL)));
             }
