@@ -1,6 +1,12 @@
 //! The core classes, a folder each: Rust primitives beside Ruby methods.
 
+pub mod exception;
+pub mod kernel;
+pub mod load;
+pub mod module;
 mod primitives;
+pub mod proc;
+pub mod structure;
 
 /// What nearly every file of built-ins needs.
 #[allow(unused_imports)]

@@ -28,6 +28,14 @@ impl Constant {
     pub fn new(value: ConstantValue) -> Self {
         Self { value, is_private: false, is_deprecated: false, location: None }
     }
+
+    /// `None` for an autoload.
+    pub fn get(&self) -> Option<Value> {
+        match self.value {
+            ConstantValue::Set(value) => Some(value),
+            ConstantValue::Autoload(_) => None,
+        }
+    }
 }
 
 impl Trace for Constant {

@@ -3,7 +3,7 @@
 //! Each class remembers every look-up that started in it. A change to a method clears that name in the classes that
 //! could see it, and only if one had looked does it disturb inline caches and compiled code.
 
-use super::{Assumption, Class, ClassData, Heap, Symbol};
+use super::{Assumption, Class, ClassData, Heap, SourceLocation, Symbol};
 use crate::heap::{ClassId, Gc, Managed, Trace, Tracer};
 use crate::iseq::Insn;
 use crate::vm::builtin::Builtin;
@@ -42,6 +42,8 @@ pub struct Method {
     /// Part of the core library, and not redefined.
     pub is_builtin: bool,
     pub body: Cell<Body>,
+    /// Where an attribute was declared.
+    pub location: Option<SourceLocation>,
 }
 
 impl Trace for Body {
@@ -59,12 +61,13 @@ impl Managed for Method {
     fn trace(&self, tracer: &mut Tracer) {
         tracer.visit(&self.owner);
         tracer.visit(&self.body);
+        tracer.visit(&self.location.map(|location| location.path));
     }
 }
 
 impl Method {
     pub fn new(owner: Class, name: Symbol, visibility: Visibility, body: Body) -> Self {
-        Self { name, original_name: name, owner, visibility, is_builtin: false, body: Cell::new(body) }
+        Self { name, original_name: name, owner, visibility, is_builtin: false, body: Cell::new(body), location: None }
     }
 
     pub(super) fn collect_assigned_ivars(&self, names: &mut foldhash::HashSet<Symbol>) {

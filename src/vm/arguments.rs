@@ -184,11 +184,20 @@ impl Vm {
         match self.bind(code, given, &mut bound) {
             // SAFETY: `bind` gives each parameter a value.
             Ok(optional) => unsafe { self.enter(code, receiver, given.block, bound.as_ptr(), optional) },
+            Err(_) if let Some(general) = self.general_form(code, receiver) => {
+                self.call_method_given(general, receiver, given)
+            }
             Err(error) => {
                 let link = Link::entering(self.link, code);
                 Err(self.linked(&link, |vm| vm.materialize(error)))
             }
         }
+    }
+
+    /// A method of a stand-in module takes only the usual arguments, and leaves other calls to the one that it overrides.
+    fn general_form(&self, code: Gc<Code>, receiver: Value) -> Option<Gc<crate::object::Method>> {
+        let method = code.method.filter(|method| self.ivar(method.owner, crate::sym!("stands_for")).is_some())?;
+        self.find_super_method(self.dispatch_class(receiver), method.owner, 0, method.name)
     }
 
     /// Answers how many optional arguments there were.

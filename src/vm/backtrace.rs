@@ -148,6 +148,11 @@ impl Backtrace {
         Self { entries, skip, limit }
     }
 
+    /// The innermost code outside the core library.
+    pub fn origin(&self) -> Option<Gc<Code>> {
+        self.entries.iter().find_map(|entry| Some(entry.user_position()?.0))
+    }
+
     pub fn locations(&self, heap: &Heap) -> Vec<Location> {
         let mut locations = Vec::new();
         let (mut position, mut is_called_by_core) = (None, false);

@@ -79,6 +79,10 @@ impl Proc {
 
     #[inline]
     pub fn with_self(self, heap: &Heap, this: Value, definee: Definee) -> Self {
+        // What `Method#to_proc` makes keeps its receiver.
+        if self.code().iseq.kind == crate::iseq::IseqKind::Method {
+            return self;
+        }
         let definee = match definee {
             Definee::Singleton => Value::TRUE,
             Definee::Class(class) => Cref::for_eval(heap, class, self.code().cref).value(),

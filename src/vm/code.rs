@@ -8,7 +8,7 @@ use super::interpreter::{self, operators};
 use super::{Link, Proc, Site, Slot, Vm};
 use crate::heap::{Gc, Managed, Tracer, Value};
 use crate::iseq::{CallId, ChildId, Insn, Iseq, IseqId, Label, Level, Script};
-use crate::object::{Class, Heap, Str, Symbol};
+use crate::object::{Class, Heap, Str, Symbol, Visibility};
 use foldhash::HashMap;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
@@ -53,6 +53,16 @@ pub enum DefaultVisibility {
     Protected,
     Private,
     ModuleFunction,
+}
+
+impl DefaultVisibility {
+    pub fn for_instances(self) -> Visibility {
+        match self {
+            Self::Public => Visibility::Public,
+            Self::Protected => Visibility::Protected,
+            Self::Private | Self::ModuleFunction => Visibility::Private,
+        }
+    }
 }
 
 /// A lexical scope of classes.
@@ -282,6 +292,17 @@ impl Gc<Code> {
     pub fn as_method(self, heap: &Heap, method: MethodContext, closure: Option<Proc>) -> Self {
         let role = closure.map_or(self.role, Role::ClosureMethod);
         Blueprint { method: Some(method), role, split_for: None, ..self.blueprint() }.build(heap)
+    }
+
+    /// The same body in a copy of its class. `moves` pairs each original class with its copy.
+    pub fn moved(self, heap: &Heap, moves: &[(Class, Class)]) -> Self {
+        let moved = |class| moves.iter().find(|(original, _)| *original == class).map_or(class, |&(_, copy)| copy);
+        let mut scopes: Vec<_> = std::iter::successors(Some(self.cref), |cref| cref.parent).collect();
+        let top = scopes.pop().unwrap_or(self.cref);
+        let cref =
+            scopes.iter().rfold(top, |parent, cref| Cref::inside(heap, moved(cref.class), parent, cref.is_for_eval));
+        let method = self.method.map(|method| MethodContext { owner: moved(method.owner), ..method });
+        Blueprint { cref, method, split_for: None, ..self.blueprint() }.build(heap)
     }
 
     pub fn at_occurrence(self, heap: &Heap, occurrence: usize) -> Self {

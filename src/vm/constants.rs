@@ -125,14 +125,26 @@ impl Vm {
         searched(self, scope, lookup).find_map(|owner| Some((owner, owner.own_constant(name)?)))
     }
 
+    /// Like `search`, but it loads nothing, and skips an autoload whose file is loaded or being loaded.
+    fn first_defined(&mut self, modules: impl Iterator<Item = Class>, name: Symbol) -> Result<Option<Constant>> {
+        for owner in modules {
+            if let Some(constant) = owner.own_constant(name)
+                && (constant.get().is_some()
+                    || self.call(owner, sym!("__pending_autoload"), &[name.value()])?.is_truthy())
+            {
+                return Ok(Some(constant));
+            }
+        }
+        Ok(None)
+    }
+
     pub fn is_constant_defined(&mut self, scope: Class, name: Symbol, lookup: Lookup) -> Result<bool> {
-        Ok(self
-            .constant_entry(scope, name, lookup)
-            .is_some_and(|(_, constant)| !constant.is_private || lookup.contains(Lookup::PRIVATE)))
+        let constant = self.first_defined(searched(self, scope, lookup), name)?;
+        Ok(constant.is_some_and(|constant| !constant.is_private || lookup.contains(Lookup::PRIVATE)))
     }
 
     pub(super) fn is_lexical_constant_defined(&mut self, cref: Gc<Cref>, name: Symbol) -> Result<bool> {
-        Ok(searched_lexically(self, cref).any(|owner| owner.own_constant(name).is_some()))
+        Ok(self.first_defined(searched_lexically(self, cref), name)?.is_some())
     }
 
     /// `opt_getconstant_path`, which fills its cache.

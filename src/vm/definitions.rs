@@ -122,12 +122,7 @@ impl Vm {
         body: Body,
         default: DefaultVisibility,
     ) -> Result<()> {
-        let visibility = match default {
-            DefaultVisibility::Public => Visibility::Public,
-            DefaultVisibility::Protected => Visibility::Protected,
-            DefaultVisibility::Private | DefaultVisibility::ModuleFunction => Visibility::Private,
-        };
-        self.define_method(class, name, body, visibility)?;
+        self.define_method(class, name, body, default.for_instances())?;
         if default == DefaultVisibility::ModuleFunction {
             let singleton = self.singleton_class(class.value())?;
             self.define_method(singleton, name, body, Visibility::Public)?;
@@ -187,7 +182,8 @@ impl Vm {
         self.define_method(class, name, Body::Code(code), visibility)
     }
 
-    fn install_method(&mut self, class: Class, method: Method) -> Result<()> {
+    /// Adds a method as it is, with the checks, warnings and hooks.
+    pub fn install_method(&mut self, class: Class, method: Method) -> Result<()> {
         self.check_modifiable(class)?;
         let name = method.name;
         let former =

@@ -1,0 +1,198 @@
+//! The pure-Ruby standard library and gems of a Ruby that is installed on this machine.
+//!
+//! Nothing here runs until a `require` finds nothing in `$LOAD_PATH`, and that Ruby is never started.
+
+use super::features::{Extension, Feature};
+use super::paths::{as_bytes, path_string};
+use super::{Loader, load_path};
+use crate::builtins::prelude::*;
+use std::cell::{Cell, OnceCell};
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+
+const OLDEST_VERSION: [u64; 2] = [3, 1];
+
+pub struct Installation {
+    /// Such as `/usr/lib/ruby/3.1.0`.
+    library: PathBuf,
+    is_in_load_path: Cell<bool>,
+    gems: OnceCell<Vec<Gem>>,
+}
+
+struct Gem {
+    name: String,
+    version: Vec<u64>,
+    is_release: bool,
+    folders: Vec<PathBuf>,
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+fn version_numbers(text: &str) -> Vec<u64> {
+    text.split(['.', '+']).map_while(|part| part.parse().ok()).collect()
+}
+
+fn is_library(folder: &Path) -> bool {
+    folder.join("optparse.rb").is_file()
+}
+
+/// The newest standard library under an installation prefix.
+fn library_under(prefix: &Path) -> Option<PathBuf> {
+    let folders = ["lib/ruby", "lib64/ruby"].into_iter().flat_map(|parent| entries(&prefix.join(parent)));
+    let versioned = folders.filter_map(|folder| Some((version_numbers(folder.file_name()?.to_str()?), folder)));
+    let newest = versioned.filter(|(version, folder)| version[..] >= OLDEST_VERSION[..] && is_library(folder)).max();
+    newest.map(|(_, folder)| folder).or_else(|| Some(prefix.join("share/ruby")).filter(|folder| is_library(folder)))
+}
+
+fn prefix_of(program: &Path) -> Option<PathBuf> {
+    Some(program.canonicalize().ok()?.parent()?.parent()?.into())
+}
+
+/// The absolute folders in a variable such as `PATH`. Relative ones would let the current folder supply code.
+fn folders_in(variable: &str) -> Vec<PathBuf> {
+    std::env::split_paths(&std::env::var_os(variable).unwrap_or_default()).filter(|path| path.is_absolute()).collect()
+}
+
+fn find_library() -> Option<PathBuf> {
+    match std::env::var_os("RUTILE_STDLIB").filter(|setting| !setting.is_empty()) {
+        Some(setting) if setting == "none" => None,
+        Some(setting) => {
+            let folder = Path::new(&setting).canonicalize().ok()?;
+            if is_library(&folder) { Some(folder) } else { library_under(&folder) }
+        }
+        None => {
+            // Only a binary that has been installed has a prefix: the parent of any other folder may be anybody's.
+            let own =
+                std::env::current_exe().ok().filter(|own| own.parent().is_some_and(|folder| folder.ends_with("bin")));
+            let programs = own.into_iter().chain(folders_in("PATH").into_iter().map(|folder| folder.join("ruby")));
+            let prefixes = programs.filter_map(|program| prefix_of(&program));
+            prefixes.chain(["/usr/local", "/usr"].map(PathBuf::from)).find_map(|prefix| library_under(&prefix))
+        }
+    }
+}
+
+fn with_installation<R>(heap: &Heap, action: impl FnOnce(&Installation) -> R) -> Option<R> {
+    let new = |library| Installation { library, is_in_load_path: Cell::new(false), gems: OnceCell::new() };
+    heap.state::<Loader>().installation.get_or_init(|| find_library().map(new)).as_ref().map(action)
+}
+
+impl Installation {
+    fn parent(&self) -> &Path {
+        self.library.parent().unwrap_or(&self.library)
+    }
+
+    fn version(&self) -> &Path {
+        Path::new(self.library.file_name().unwrap_or_default())
+    }
+
+    fn library_folders(&self) -> Vec<PathBuf> {
+        let (parent, version) = (self.parent(), self.version());
+        let (site, vendor) = (parent.join("site_ruby"), parent.join("vendor_ruby"));
+        let mut folders = vec![site.join(version), site, vendor.join(version), vendor, self.library.clone()];
+        folders.retain(|folder| folder.is_dir());
+        folders
+    }
+
+    /// The folders that hold `gems` and `specifications`.
+    fn gem_homes(&self) -> Vec<PathBuf> {
+        let (mut homes, version) = ([folders_in("GEM_HOME"), folders_in("GEM_PATH")].concat(), self.version());
+        for home in folders_in("HOME") {
+            homes.extend([".gem/ruby", ".local/share/gem/ruby"].map(|folder| home.join(folder).join(version)));
+        }
+        homes.extend([self.parent().join("gems").join(version), self.parent().join("gems")]);
+        if self.library.starts_with("/usr/lib/ruby") {
+            let packaged = Path::new("/usr/share/rubygems-integration");
+            homes.extend([Path::new("/var/lib/gems").join(version), packaged.join(version), packaged.join("all")]);
+        }
+        homes
+    }
+
+    /// By name, newest first.
+    fn gems(&self) -> &[Gem] {
+        self.gems.get_or_init(|| {
+            let specifications = self.gem_homes().into_iter().flat_map(|home| entries(&home.join("specifications")));
+            let mut gems: Vec<_> = specifications.filter_map(|path| Gem::read(&path)).collect();
+            gems.sort_by(|a, b| (&a.name, b.is_release, &b.version).cmp(&(&b.name, a.is_release, &a.version)));
+            gems
+        })
+    }
+}
+
+impl Gem {
+    /// An installed specification has a line `# stub: name version platform folders` for readers that cannot run it.
+    fn read(specification: &Path) -> Option<Self> {
+        let line = BufReader::with_capacity(512, std::fs::File::open(specification).ok()?).lines().nth(1)?.ok()?;
+        let [name, version, _, folders] = line.strip_prefix("# stub: ")?.splitn(4, ' ').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let root = specification.parent()?.parent()?.join("gems").join(specification.file_stem()?);
+        Some(Self {
+            name: name.into(),
+            version: version_numbers(version),
+            is_release: !version.contains(char::is_alphabetic),
+            folders: folders.split('\0').map(|folder| root.join(folder)).collect(),
+        })
+    }
+}
+
+/// Adds to `$LOAD_PATH` the standard library or, after that, a gem that has the feature. Answers whether it did.
+pub fn widen_search(heap: &Heap, feature: &Feature) -> bool {
+    let search = load_path(heap);
+    let is_new = |folder: &PathBuf| {
+        !search.iter().filter_map(Value::cast::<Str>).any(|known| known.bytes(heap) == as_bytes(folder))
+    };
+    let folders = with_installation(heap, |installation| {
+        let mut folders = Vec::new();
+        if !installation.is_in_load_path.replace(true) {
+            folders.extend(installation.library_folders().into_iter().filter(is_new));
+        }
+        // Once RubyGems has loaded, it chooses among the gems, and Bundler may have ruled some out.
+        if folders.is_empty() && !has_rubygems(heap) {
+            let has_feature = |gem: &&Gem| {
+                [Extension::Ruby, Extension::Native].iter().any(|&kind| feature.find(kind, &gem.folders).is_some())
+            };
+            let gem = installation.gems().iter().find(has_feature);
+            folders.extend(gem.into_iter().flat_map(|gem| gem.folders.clone()).filter(is_new));
+        }
+        folders
+    });
+    let folders = folders.unwrap_or_default();
+    folders.iter().for_each(|folder| search.push(heap, path_string(heap, folder).frozen(heap)));
+    !folders.is_empty()
+}
+
+fn has_rubygems(heap: &Heap) -> bool {
+    let gem = heap.object_class().own_constant(sym!("Gem")).and_then(|constant| constant.get()?.cast::<Class>());
+    gem.is_some_and(|gem| gem.own_constant(sym!("Specification")).is_some())
+}
+
+/// What a LoadError adds to the name of a feature that was not found.
+pub fn explain_absence(heap: &Heap, feature: &Feature) -> &'static str {
+    match feature.stem() {
+        b"openssl" => " (Rutile does not include OpenSSL)",
+        _ if feature.is_explicit() || with_installation(heap, |_| ()).is_some() => "",
+        _ => " (no standard library was found: install Ruby 3.1 or newer, or set RUTILE_STDLIB to its library)",
+    }
+}
+
+pub fn native_extension_error(heap: &Heap, name: Str, path: &Path) -> Error {
+    let gem = with_installation(heap, |installation| {
+        let owner = installation.gems().iter().find(|gem| gem.folders.iter().any(|folder| path.starts_with(folder)));
+        owner.map(|gem| format!(" of the gem {}", gem.name))
+    });
+    let (file, gem) = (path.display(), gem.flatten().unwrap_or_default());
+    Error::new(sym!("LoadError"), format!("{file} is a C extension{gem}, and C extensions are not supported"))
+        .with(sym!("path"), name)
+}
+
+#[primitive(leaf)]
+fn installed_library(heap: &Heap) -> Option<Str> {
+    with_installation(heap, |installation| path_string(heap, &installation.library))
+}
+
+#[primitive(allocates)]
+fn own_executable(heap: &Heap) -> Result<Str> {
+    Ok(path_string(heap, &std::env::current_exe()?))
+}

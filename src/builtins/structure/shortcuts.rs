@@ -1,0 +1,166 @@
+//! Methods written for one class's own members, so that compiled code can inline them and allocate nothing else.
+//!
+//! They sit in a stand-in module just above the class, where a program's own methods and mixins override them and reach
+//! them by `super`. Each takes only the usual arguments: the VM hands a call that does not fit to the general method.
+
+use super::{Family, Members};
+use crate::builtins::module::{adopt_method, is_identifier, stand_in_module};
+use crate::builtins::prelude::*;
+use crate::object::{Body, Method, Visibility};
+
+/// Wider classes have only the general methods.
+const MAX_MEMBERS: usize = 40;
+
+const RESERVED_WORDS: &str = "alias and begin break case class def do else elsif end ensure false for if in module next nil \
+    not or redo rescue retry return self super then true undef unless until when while yield";
+
+struct Template {
+    count: usize,
+    /// The members' names, if a keyword parameter of each name could be read.
+    keywords: Option<Vec<String>>,
+}
+
+impl Template {
+    fn new(heap: &Heap, members: &Members) -> Self {
+        let keyword = |&name: &Symbol| {
+            let name = heap.symbols.text(name);
+            let is_local = name.is_ascii() && is_identifier(name.as_bytes()) && name.starts_with(char::is_lowercase);
+            (is_local && RESERVED_WORDS.split(' ').all(|word| word != name)).then(|| name.into_owned())
+        };
+        Self { count: members.len(), keywords: members.names.iter().map(keyword).collect() }
+    }
+
+    /// The pattern once for each member, with `%i` as its index and `%k` as its keyword.
+    fn each(&self, pattern: &str, separator: &str) -> String {
+        let keyword = |index: usize| self.keywords.as_ref().map_or("", |keywords| &keywords[index]);
+        let parts =
+            (0..self.count).map(|index| pattern.replace("%i", &index.to_string()).replace("%k", keyword(index)));
+        parts.collect::<Vec<_>>().join(separator)
+    }
+
+    fn initialize(&self, family: Family, keyword_init: Option<bool>) -> Option<String> {
+        let (parameters, assignments) = match (family, keyword_init) {
+            (Family::Struct, None | Some(false)) => {
+                (self.each("_v%i = nil", ", ") + ", **nil", self.each("@m%i = _v%i", "; "))
+            }
+            _ if self.keywords.is_none() => return None,
+            (Family::Struct, _) => (self.each("%k: nil", ", "), self.each("@m%i = %k", "; ")),
+            (Family::Data, _) => (self.each("%k:", ", "), self.each("@m%i = %k", "; ") + "; Primitive.freeze(self)"),
+        };
+        Some(format!("def initialize({parameters}); {assignments}; nil; end"))
+    }
+
+    /// Settles by itself what identity can settle.
+    fn equals(&self) -> String {
+        let tests = self.each(
+            "own = @m%i
+             unless Primitive.same(own, other.__m%i)
+               return false if Primitive.is_fixnum(own) && Primitive.is_fixnum(other.__m%i)
+               return super
+             end",
+            "\n",
+        );
+        format!(
+            "def ==(other)
+               return false unless Primitive.same(Primitive.class_of(self), Primitive.class_of(other))
+               {tests}
+               true
+             end"
+        )
+    }
+
+    fn construction(&self, class: &str, block: &str) -> String {
+        let keywords = self.each("%k: %k", ", ");
+        format!(
+            "_made = Primitive.allocate({class}); Primitive.call_private(_made.initialize({keywords}{block})); _made"
+        )
+    }
+
+    fn with(&self) -> Option<String> {
+        self.keywords.as_ref()?;
+        let parameters = self.each("%k: Primitive.undefined", ", ");
+        let none_given = self.each("Primitive.is_undefined(%k)", " && ");
+        let defaults = self.each("%k = @m%i if Primitive.is_undefined(%k)", "\n");
+        let construction = self.construction("Primitive.class_of(self)", "");
+        Some(format!("def with({parameters})\n return self if {none_given}\n {defaults}\n {construction}\n end"))
+    }
+
+    fn data_new(&self) -> Option<String> {
+        self.keywords.as_ref()?;
+        let positional = self.each("_v%i = Primitive.undefined", ", ");
+        let keywords = self.each("%k: Primitive.undefined", ", ");
+        let is_missing = |separator| self.each("Primitive.is_undefined(%k)", separator);
+        let (no_keywords, some_missing) = (is_missing(" && "), is_missing(" || "));
+        let (last, naming) = (self.count - 1, self.each("%k = _v%i", "; "));
+        let slots = self.each("_v%i", ", ") + ", " + &self.each("%k", ", ");
+        let construction = self.construction("self", ", &_block");
+        Some(format!(
+            "def new({positional}, {keywords}, &_block)
+               if !Primitive.is_undefined(_v{last}) && {no_keywords}
+                 {naming}
+               elsif !Primitive.is_undefined(_v0) || {some_missing}
+                 return Primitive.data_new_partial(self, _block, {slots})
+               end
+               {construction}
+             end"
+        ))
+    }
+}
+
+fn add_builtin(heap: &Heap, class: Class, name: Symbol, body: Body) {
+    heap.add_method(class, Method { is_builtin: true, ..Method::new(class, name, Visibility::Public, body) });
+}
+
+/// Includes a new stand-in for `owner` in `class`.
+fn layer(heap: &Heap, class: Class, owner: Class) -> Result<Class> {
+    let module = stand_in_module(heap, owner);
+    heap.include_module(class, module).and(Ok(module))
+}
+
+pub(super) fn install(vm: &mut Vm, class: Class, family: Family, members: &Members) -> Result<()> {
+    let template = (1..=MAX_MEMBERS).contains(&members.len()).then(|| Template::new(vm, members));
+    install_class_methods(vm, class, family, template.as_ref())?;
+    let Some(template) = template else { return Ok(()) };
+    let values = template.each("@m%i", ", ");
+    let (root, particular) = match family {
+        Family::Struct => (sym!("Struct"), (sym!("to_a"), Some(format!("def to_a = [{values}]")))),
+        Family::Data => (sym!("Data"), (sym!("with"), template.with())),
+    };
+    let definitions = [
+        (sym!("initialize"), template.initialize(family, members.keyword_init)),
+        (sym!("=="), Some(template.equals())),
+        (sym!("deconstruct"), Some(format!("def deconstruct = [{values}]"))),
+        particular,
+    ];
+    let wanted = definitions.into_iter().filter(|&(name, _)| vm.is_builtin(class, name));
+    let source = wanted.filter_map(|(_, source)| source).collect::<Vec<_>>().join("\n");
+    let module = layer(vm, class, vm.core_class(root))?;
+    for (index, &slot) in members.slots.iter().enumerate() {
+        add_builtin(vm, module, vm.symbols.intern(&format!("__m{index}")), Body::Reader(slot));
+    }
+    vm.run_core(source, module).map(drop)
+}
+
+fn install_class_methods(vm: &mut Vm, class: Class, family: Family, template: Option<&Template>) -> Result<()> {
+    let singleton = vm.singleton_class(class.value())?;
+    adopt_method(vm, singleton, sym!("__members"), singleton, sym!("members"));
+    let mut constructors = singleton;
+    if family == Family::Struct {
+        adopt_method(vm, singleton, sym!("__inspect"), singleton, sym!("inspect"));
+        adopt_method(vm, singleton, sym!("__keyword_init?"), singleton, sym!("keyword_init?"));
+        if let Some(new) = vm.core_class(sym!("Class")).own_method(sym!("new")) {
+            let body = vm.body(new)?;
+            add_builtin(vm, singleton, sym!("new"), body);
+        }
+    } else {
+        add_builtin(vm, singleton, sym!("define"), Body::Undefined);
+        constructors = layer(vm, singleton, singleton)?;
+        adopt_method(vm, singleton, sym!("__new"), constructors, sym!("new"));
+        if let Some(source) = template.and_then(Template::data_new) {
+            constructors = layer(vm, singleton, singleton)?;
+            vm.run_core(source, constructors)?;
+        }
+    }
+    adopt_method(vm, constructors, sym!("new"), constructors, sym!("[]"));
+    Ok(())
+}
