@@ -1,11 +1,18 @@
 //! The core classes, a folder each: Rust primitives beside Ruby methods.
 
+pub mod array;
+pub mod comparable;
+pub mod enumerable;
+mod enumerator;
 pub mod exception;
+pub mod hash;
 pub mod kernel;
 pub mod load;
 pub mod module;
 mod primitives;
 pub mod proc;
+pub mod range;
+mod set;
 pub mod structure;
 
 /// What nearly every file of built-ins needs.

@@ -22,20 +22,23 @@ pub struct CoreSource {
 #[linkme::distributed_slice]
 pub static CORE_SOURCES: [CoreSource];
 
-/// Adds the Ruby file beside this module to the core library.
+/// Adds the Ruby file beside this module to the core library, or `as` it, text that is made from it.
 #[macro_export]
 macro_rules! core_source {
     ($file:literal) => {
         $crate::core_source!(None, $file);
     };
+    ($file:literal as $text:expr) => {
+        $crate::core_source!(None, $file, $text);
+    };
     ($library:expr, $file:literal) => {
+        $crate::core_source!($library, $file, include_str!($file));
+    };
+    ($library:expr, $file:literal, $text:expr) => {
         const _: () = {
             #[linkme::distributed_slice($crate::vm::CORE_SOURCES)]
-            static SOURCE: $crate::vm::CoreSource = $crate::vm::CoreSource {
-                library: $library,
-                name: concat!(module_path!(), "/", $file),
-                text: include_str!($file),
-            };
+            static SOURCE: $crate::vm::CoreSource =
+                $crate::vm::CoreSource { library: $library, name: concat!(module_path!(), "/", $file), text: $text };
         };
     };
 }

@@ -150,7 +150,11 @@ impl Vm {
         let (text, target) = (self.symbols.text(name), self.describe_receiver(receiver, self.main_object));
         let message = match missing {
             Missing::Variable => {
-                return Error::name(format!("undefined local variable or method '{text}' for {target}"), name, receiver);
+                return Error::name(
+                    format!("undefined local variable or method '{text}' for {target}"),
+                    name,
+                    receiver,
+                );
             }
             Missing::Undefined => format!("undefined method '{text}' for {target}"),
             Missing::Private => format!("private method '{text}' called for {target}"),

@@ -47,7 +47,11 @@ impl Gc<Global> {
         match self.accessors.get() {
             Some((_, Some(set))) => set(vm, value)?,
             Some((_, None)) => {
-                return Err(Error::name(format!("{} is a read-only variable", vm.symbols.text(name)), name, Value::NIL));
+                return Err(Error::name(
+                    format!("{} is a read-only variable", vm.symbols.text(name)),
+                    name,
+                    Value::NIL,
+                ));
             }
             None => {
                 self.value.set(value);

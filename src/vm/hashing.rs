@@ -2,7 +2,7 @@
 
 use super::{Error, Result, Vm};
 use crate::heap::{ClassId, Kind, Value};
-use crate::object::{Array, Hash, HashCode, Heap, Position, Probe, Str, Symbol, Unpacked};
+use crate::object::{Hash, HashCode, Heap, Position, Probe, Str, Symbol, Unpacked};
 use crate::sym;
 use std::hash::BuildHasher;
 
@@ -223,19 +223,6 @@ impl Vm {
                 _ => hash as u64 & HASH_MASK,
             },
         ))
-    }
-
-    /// `Array#hash`
-    pub fn array_hash(&mut self, array: Array) -> Result<u64> {
-        if let Some(hash) = self.quick_hash(array.value()) {
-            return Ok(hash);
-        }
-        self.guard_recursion(sym!("hash"), array, Value::NIL, |vm, is_recursive| match is_recursive {
-            true => Ok(0),
-            false => {
-                array.iter().try_fold(array.len() as u64, |state, element| Ok(mix_hash(state, vm.hash_of(element)?)))
-            }
-        })
     }
 
     /// Identity, or else `left.eql?(right)`.

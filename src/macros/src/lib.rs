@@ -1,6 +1,8 @@
 //! Attributes that turn a Rust function's signature into a built-in method: its registration, arity check,
 //! conversions, and the effects and types that the JIT sees. `rutile::vm::builtin` has the types that they refer to.
 
+mod walks;
+
 use proc_macro::TokenStream;
 use proc_macro2::TokenStream as Tokens;
 use quote::quote;
@@ -36,6 +38,19 @@ pub fn allocator(attribute: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn initializer(attribute: TokenStream, item: TokenStream) -> TokenStream {
     register(attribute, item, &quote!(INITIALIZERS), &quote!(crate::vm::builtin::InitializeFn))
+}
+
+/// `inline_walks!("source.rb", "walk.rb")`: the source, with the loop of `walk.rb` in place of each `__walk` block.
+#[proc_macro]
+pub fn inline_walks(input: TokenStream) -> TokenStream {
+    parse_macro_input!(input as walks::Request).expand().unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// `specialize!("module.rb", "walk.rb", Class, "own methods", "inherited methods")`: a class with copies of a module's
+/// methods, which have the loop of `walk.rb` in place of each `each` block.
+#[proc_macro]
+pub fn specialize(input: TokenStream) -> TokenStream {
+    inline_walks(input)
 }
 
 fn register(attribute: TokenStream, item: TokenStream, list: &Tokens, ty: &Tokens) -> TokenStream {

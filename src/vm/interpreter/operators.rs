@@ -62,10 +62,11 @@ impl Heap {
             sym!("hash"),
             sym!("eql?"),
             sym!("default"),
+            sym!("each"),
         ];
         let names = OPERATORS.iter().map(|name| self.symbols.intern_bytes(name, crate::object::Encoding::US_ASCII));
         let names: Vec<_> = names.chain(others).collect();
-        for class in (ClassId::NIL.0..=ClassId::HASH.0).map(|id| self.class(ClassId(id))) {
+        for class in (ClassId::NIL.0..=ClassId::RANGE.0).map(|id| self.class(ClassId(id))) {
             names.iter().for_each(|&name| _ = self.find_method(class, name));
         }
     }

@@ -1,0 +1,99 @@
+//! Reducing an Array to one value without a block.
+
+use crate::builtins::comparable::Orders;
+use crate::builtins::enumerable::{apply_operator, tally_one};
+use crate::builtins::prelude::*;
+use std::cmp::Ordering;
+
+fn sum_fixnums(elements: &[Value]) -> Option<i128> {
+    // The halves of up to 2^32 words add up without overflow, in a loop that has no branch.
+    let (tags, low, high) = elements.iter().fold((1, 0_u64, 0_i64), |(tags, low, high), element| {
+        (tags & element.bits(), low + (element.bits() & 0xffff_ffff), high + (element.bits() as i64 >> 32))
+    });
+    (tags == 1).then(|| ((i128::from(high) << 32) + i128::from(low) - elements.len() as i128) / 2)
+}
+
+/// Compensated as `Enumerable#sum` is.
+fn sum_floats(start: f64, elements: &[Value]) -> Option<f64> {
+    let (high, low) = elements.iter().try_fold((start, 0.0), |(high, low), element| {
+        let term = element.as_float()?;
+        let rounded = high + term;
+        let part = rounded - high;
+        Some((rounded, low + ((high - (rounded - part)) + (term - part))))
+    })?;
+    Some(if high.is_finite() { high + low } else { high })
+}
+
+#[method(Array, "__sum", private)]
+fn sum(vm: &mut Vm, this: Array, start: Value) -> Result<Value> {
+    let elements = this.as_slice(vm);
+    let Some(first) = elements.first() else { return Ok(start) };
+    if first.is_fixnum()
+        && let Some((start, sum)) = start.as_fixnum().zip(sum_fixnums(elements))
+    {
+        return Ok(vm.int128(sum + i128::from(start)));
+    }
+    let float_start = start.as_float().or(start.as_fixnum().map(|start| start as f64));
+    match float_start.and_then(|start| sum_floats(start, elements)) {
+        Some(sum) => Ok(vm.float(sum)),
+        None => vm.call(this, sym!("__sum_objects"), &[start]),
+    }
+}
+
+#[primitive]
+fn array_inject(vm: &mut Vm, array: Array, operator: Symbol, start: Value) -> Result<Value> {
+    let mut elements = array.iter();
+    let Some(mut memo) = start.defined().or_else(|| elements.next()) else { return Ok(Value::NIL) };
+    let is_builtin = vm.is_builtin(ClassId::INTEGER, operator);
+    for element in elements {
+        let quick =
+            memo.as_fixnum().zip(element.as_fixnum()).filter(|_| is_builtin).and_then(|(a, b)| match operator {
+                _ if operator == sym!("+") => Some(a + b),
+                _ if operator == sym!("*") => a.checked_mul(b),
+                _ if operator == sym!("^") => Some(a ^ b),
+                _ if operator == sym!("|") => Some(a | b),
+                _ if operator == sym!("&") => Some(a & b),
+                _ => None,
+            });
+        memo = match quick {
+            Some(result) => vm.int(result),
+            None => apply_operator(vm, memo, operator, element)?,
+        };
+    }
+    Ok(memo)
+}
+
+#[inline(always)]
+fn extreme(vm: &mut Vm, array: Array, wanted: Ordering) -> Result<Value> {
+    let Some(mut best) = array.get(0) else { return Ok(Value::NIL) };
+    let orders = Orders::new(vm);
+    for element in (1..).map_while(|index| array.get(index)) {
+        let order = match orders.known(vm, element, best) {
+            Some(order) => order,
+            // Any Float beats NaN.
+            None if element.as_float().is_some() && best.as_float().is_some_and(f64::is_nan) => wanted,
+            None if element.as_float().is_some_and(f64::is_nan) && best.as_float().is_some() => continue,
+            None => orders.compare(vm, element, best)?,
+        };
+        if order == wanted {
+            best = element;
+        }
+    }
+    Ok(best)
+}
+
+#[primitive]
+fn array_min(vm: &mut Vm, array: Array) -> Result<Value> {
+    extreme(vm, array, Ordering::Less)
+}
+
+#[primitive]
+fn array_max(vm: &mut Vm, array: Array) -> Result<Value> {
+    extreme(vm, array, Ordering::Greater)
+}
+
+#[primitive]
+fn array_tally(vm: &mut Vm, array: Array, counts: Hash) -> Result<Hash> {
+    array.iter().try_for_each(|element| tally_one(vm, counts, element))?;
+    Ok(counts)
+}

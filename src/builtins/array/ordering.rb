@@ -1,0 +1,104 @@
+# Array's sorting and extremes. Numbers, Strings, Symbols and Arrays of them are sorted in sort.rs; whatever needs Ruby
+# code to compare is sorted here, where the JIT can inline the comparison.
+class Array
+  def sort(&block)
+    return Primitive.array_copy(self).__merge_sort(&block) if block_given?
+
+    Primitive.array_sort(self) || Primitive.array_copy(self).__sort_objects
+  end
+  alias __sort sort
+
+  def sort!(&block)
+    Primitive.check_frozen(self)
+    __replace(__sort(&block))
+  end
+
+  def sort_by!(&block)
+    return Primitive.sized_enumerator(self, :sort_by!, :size) unless block_given?
+
+    Primitive.check_frozen(self)
+    Primitive.array_length(self) > 1 ? __replace(sort_by(&block)) : self
+  end
+
+  def min(count = nil, &block)
+    return __extremes(count, false, &block) unless count.nil?
+
+    block_given? ? __extreme(-1, &block) : Primitive.array_min(self)
+  end
+
+  def max(count = nil, &block)
+    return __extremes(count, true, &block) unless count.nil?
+
+    block_given? ? __extreme(1, &block) : Primitive.array_max(self)
+  end
+
+  def minmax(&block)
+    block_given? ? [__extreme(-1, &block), __extreme(1, &block)] : [Primitive.array_min(self), Primitive.array_max(self)]
+  end
+
+  # The elements in the order of their keys: all of them, or the first `count`.
+  def __sorted_by(keys, count, descending)
+    Primitive.array_sort_by(self, keys, count, descending) || __sorted_by_objects(keys, count, descending)
+  end
+
+  def __sort_objects = __merge_sort { |a, b| Primitive.call_private(a <=> b) }
+
+  # A stable sort, which uses this Array as scratch space and answers either it or another.
+  def __merge_sort
+    length = Primitive.array_length(self)
+    from = self
+    to = Primitive.array_copy(self)
+    width = 1
+    while width < length
+      out = 0
+      while out < length
+        left = out
+        right = middle = left + width < length ? left + width : length
+        stop = middle + width < length ? middle + width : length
+        while left < middle && right < stop
+          a = Primitive.array_at(from, left)
+          b = Primitive.array_at(from, right)
+          order = yield(a, b)
+          if (Primitive.is_fixnum(order) ? order : Primitive.to_order(order, a, b)) > 0
+            Primitive.array_set(to, out, b)
+            right += 1
+          else
+            Primitive.array_set(to, out, a)
+            left += 1
+          end
+          out += 1
+        end
+        rest = left < middle ? left : right
+        while out < stop
+          Primitive.array_set(to, out, Primitive.array_at(from, rest))
+          rest += 1
+          out += 1
+        end
+      end
+      from, to = to, from
+      width += width
+    end
+    from
+  end
+
+  private
+
+  def __extremes(count, descending, &block)
+    count = Primitive.to_extremes_count(count)
+    return __sorted_by(self, count, descending) unless block_given?
+
+    sorted = __sort(&block)
+    (descending ? sorted.reverse! : sorted).first(count)
+  end
+
+  def __sorted_by_objects(keys, count, descending)
+    ranks = Primitive.array_of_indexes(Primitive.array_length(keys)).__merge_sort do |left, right|
+      a = Primitive.array_at(keys, left)
+      b = Primitive.array_at(keys, right)
+      order = Primitive.call_private(a <=> b)
+      Primitive.is_fixnum(order) ? order : Primitive.to_order(order, a, b)
+    end
+    ranks.reverse! if descending
+    Primitive.array_pick(self, ranks, count || Primitive.array_length(ranks))
+  end
+end

@@ -1,0 +1,143 @@
+//! Arrays as sets of elements that are told apart by `eql?`.
+
+use crate::builtins::prelude::*;
+use crate::builtins::set::set_insert;
+
+/// Up to this many elements are searched in turn, without asking for their hash codes.
+const SHORT: usize = 16;
+
+/// Elements to look things up in.
+#[derive(Clone, Copy)]
+enum Members {
+    Listed(Array),
+    Hashed(Hash),
+}
+
+impl Members {
+    /// For about `lookups` look-ups.
+    fn of(vm: &mut Vm, array: Array, lookups: usize) -> Result<Self> {
+        if array.len().min(lookups) <= 2 || array.len().max(lookups) <= SHORT {
+            return Ok(Self::Listed(array));
+        }
+        let table = vm.hash_with_capacity(array.len());
+        array.iter().try_for_each(|element| set_insert(vm, table, element).map(drop))?;
+        Ok(Self::Hashed(table))
+    }
+
+    #[inline]
+    fn contains(self, vm: &mut Vm, item: Value) -> Result<bool> {
+        match self {
+            Self::Hashed(table) => Ok(vm.hash_get(table, item)?.is_some()),
+            Self::Listed(array) if item.is_fixnum() || item.is_symbol() => Ok(array.as_slice(vm).contains(&item)),
+            Self::Listed(array) => {
+                for element in array.iter() {
+                    if element == item || vm.eql(item, element)? {
+                        return Ok(true);
+                    }
+                }
+                Ok(false)
+            }
+        }
+    }
+}
+
+/// Gathers elements without repeats.
+struct Distinct {
+    elements: Array,
+    seen: Option<Hash>,
+}
+
+impl Distinct {
+    fn new(heap: &Heap, expected: usize) -> Self {
+        Self { elements: heap.array_with_capacity(expected.min(SHORT)), seen: (expected > SHORT).then(|| heap.hash()) }
+    }
+
+    #[inline]
+    fn add(&self, vm: &mut Vm, element: Value) -> Result<()> {
+        let is_new = match self.seen {
+            Some(seen) => set_insert(vm, seen, element)?,
+            None => !Members::Listed(self.elements).contains(vm, element)?,
+        };
+        if is_new {
+            self.elements.push(vm, element);
+        }
+        Ok(())
+    }
+}
+
+#[method(Array, "__uniq", private)]
+fn uniq(vm: &mut Vm, this: Array) -> Result<Array> {
+    // Objects are asked for their hash codes however few they are.
+    let is_plain = this.len() <= 1 || this.len() <= SHORT && this.iter().all(Value::is_immediate);
+    let distinct = Distinct::new(vm, if is_plain { this.len() } else { usize::MAX });
+    this.iter().try_for_each(|element| distinct.add(vm, element))?;
+    Ok(distinct.elements)
+}
+
+#[method(Array, "-")]
+fn minus(vm: &mut Vm, this: Array, other: Array) -> Result<Array> {
+    let (unwanted, result) = (Members::of(vm, other, this.len())?, vm.array_with_capacity(this.len().min(SHORT)));
+    for element in this.iter() {
+        if !unwanted.contains(vm, element)? {
+            result.push(vm, element);
+        }
+    }
+    Ok(result)
+}
+
+#[method(Array, "&")]
+fn and(vm: &mut Vm, this: Array, other: Array) -> Result<Array> {
+    let (wanted, distinct) = (Members::of(vm, other, this.len())?, Distinct::new(vm, this.len().min(other.len())));
+    for element in this.iter() {
+        if wanted.contains(vm, element)? {
+            distinct.add(vm, element)?;
+        }
+    }
+    Ok(distinct.elements)
+}
+
+#[method(Array, "|")]
+fn or(vm: &mut Vm, this: Array, other: Array) -> Result<Array> {
+    let distinct = Distinct::new(vm, this.len() + other.len());
+    this.iter().chain(other.iter()).try_for_each(|element| distinct.add(vm, element))?;
+    Ok(distinct.elements)
+}
+
+fn fold(
+    vm: &mut Vm,
+    first: Array,
+    others: &[Value],
+    step: fn(&mut Vm, Array, Array) -> Result<Array>,
+) -> Result<Array> {
+    let start = if others.is_empty() { first.copy(vm) } else { first };
+    others.iter().try_fold(start, |result, &other| {
+        let other = vm.convert(other)?;
+        step(vm, result, other)
+    })
+}
+
+#[method(Array, "difference")]
+fn difference(vm: &mut Vm, this: Array, Rest(others): Rest) -> Result<Array> {
+    fold(vm, this, others, minus)
+}
+
+#[method(Array, "intersection")]
+fn intersection(vm: &mut Vm, this: Array, Rest(others): Rest) -> Result<Array> {
+    fold(vm, this, others, and)
+}
+
+#[method(Array, "union")]
+fn union(vm: &mut Vm, this: Array, Rest(others): Rest) -> Result<Array> {
+    if others.is_empty() { uniq(vm, this) } else { fold(vm, this, others, or) }
+}
+
+#[method(Array, "intersect?")]
+fn intersects(vm: &mut Vm, this: Array, other: Array) -> Result<bool> {
+    let wanted = Members::of(vm, other, this.len())?;
+    for element in this.iter() {
+        if wanted.contains(vm, element)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,36 @@
+//! `Hash#inspect`.
+
+use crate::builtins::array::append_ascii;
+use crate::builtins::comparable::by_dispatch::symbol;
+use crate::builtins::prelude::*;
+
+#[method(Hash, "inspect" | "to_s")]
+fn inspect(vm: &mut Vm, this: Hash) -> Result<Str> {
+    vm.guard_recursion(sym!("inspect"), this.value(), Value::NIL, |vm, is_recursive| {
+        if is_recursive {
+            return Ok(vm.ascii("{...}"));
+        }
+        let text = vm.ascii("{");
+        for (index, (key, value)) in this.iter().enumerate() {
+            let (shown, separator) = match key.cast() {
+                Some(name) if symbol::is_plain_key(vm, name) => (vm.symbol_string(name), ": "),
+                Some(name) => {
+                    let name = vm.symbol_string(name);
+                    (vm.inspect(name.value())?, ": ")
+                }
+                None => (vm.inspect(key)?, " => "),
+            };
+            if index == 0 {
+                text.set_encoding(shown.encoding())
+            } else {
+                append_ascii(vm, text, ", ")
+            }
+            vm.append_string(text, shown)?;
+            append_ascii(vm, text, separator);
+            let shown = vm.inspect(value)?;
+            vm.append_string(text, shown)?;
+        }
+        append_ascii(vm, text, "}");
+        Ok(text)
+    })
+}
