@@ -6,14 +6,19 @@ pub mod enumerable;
 mod enumerator;
 pub mod exception;
 pub mod hash;
+pub mod encoding;
+pub mod format;
 pub mod kernel;
 pub mod load;
 pub mod module;
+mod pack;
 mod primitives;
 pub mod proc;
 pub mod range;
 mod set;
+pub mod string;
 pub mod structure;
+pub mod symbol;
 
 /// What nearly every file of built-ins needs.
 #[allow(unused_imports)]

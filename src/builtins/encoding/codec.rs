@@ -1,0 +1,99 @@
+//! One character of an encoding, to and from Unicode.
+
+use crate::object::Encoding;
+use crate::object::encoding::{CharBytes, CodePage, Form};
+use foldhash::HashMap;
+use std::sync::OnceLock;
+
+#[derive(Clone, Copy)]
+pub(super) enum Codec {
+    Unicode(Encoding),
+    /// Only ASCII has a meaning.
+    Ascii,
+    Page(&'static CodePage),
+    Cjk(Encoding, &'static encoding_rs::Encoding),
+}
+
+/// Where Microsoft's tables, which `encoding_rs` follows, differ from JIS X 0208.
+const MICROSOFT_TO_JIS: [(char, char); 7] = [
+    ('\u{2015}', '\u{2014}'), ('\u{ff5e}', '\u{301c}'), ('\u{2225}', '\u{2016}'), ('\u{ff0d}', '\u{2212}'),
+    ('\u{ffe0}', '\u{a2}'), ('\u{ffe1}', '\u{a3}'), ('\u{ffe2}', '\u{ac}'),
+];
+
+/// Whether a character belongs to the encoding itself, not just to the superset that `encoding_rs` has.
+fn is_within(encoding: Encoding, char: &[u8]) -> bool {
+    match (encoding.form(), char) {
+        (_, [0xad | 0xf5.., _]) if encoding == Encoding::EUC_JP => false,
+        (_, [0x87 | 0xeb.., _]) if encoding == Encoding::SHIFT_JIS => false,
+        (Form::Big5, [0xc7 | 0xc8 | 0xfa.., _]) => encoding.name() == "Big5-HKSCS",
+        _ => true,
+    }
+}
+
+impl Codec {
+    pub fn of(encoding: Encoding) -> Option<Self> {
+        let tables = match encoding.name() {
+            "ASCII-8BIT" | "US-ASCII" => return Some(Self::Ascii),
+            "EUC-JP" | "eucJP-ms" | "CP51932" => encoding_rs::EUC_JP,
+            "Shift_JIS" | "Windows-31J" => encoding_rs::SHIFT_JIS,
+            "EUC-KR" | "CP949" => encoding_rs::EUC_KR,
+            "GBK" | "GB2312" | "GB18030" => encoding_rs::GB18030,
+            "Big5" | "Big5-HKSCS" | "CP950" | "CP951" => encoding_rs::BIG5,
+            _ if encoding.is_unicode() => return Some(Self::Unicode(encoding)),
+            _ => return CodePage::of(encoding).map(Self::Page),
+        };
+        Some(Self::Cjk(encoding, tables))
+    }
+
+    /// `char` is one valid character.
+    #[inline]
+    pub fn decode(self, char: &[u8]) -> Option<char> {
+        match (self, char) {
+            (Self::Unicode(encoding), _) => char::from_u32(encoding.decode(char)?.0),
+            (_, &[byte @ ..0x80]) => Some(byte.into()),
+            (Self::Ascii, _) => None,
+            (Self::Page(page), _) => page.decode(char[0]),
+            (Self::Cjk(encoding, tables), _) => {
+                let mut units = [0; 8];
+                let (result, _, length) =
+                    tables.new_decoder_without_bom_handling().decode_to_utf16_without_replacement(char, &mut units, true);
+                let mut decoded = char::decode_utf16(units[..length].iter().copied());
+                let first = decoded.next()?.ok().filter(|_| result == encoding_rs::DecoderResult::InputEmpty)?;
+                let is_jis = matches!(encoding, Encoding::EUC_JP | Encoding::SHIFT_JIS) && char.len() == 2;
+                let jis = MICROSOFT_TO_JIS.iter().find(|pair| is_jis && pair.0 == first).map_or(first, |pair| pair.1);
+                (decoded.next().is_none() && is_within(encoding, char)).then_some(jis)
+            }
+        }
+    }
+
+    #[inline]
+    pub fn encode(self, char: char) -> Option<CharBytes> {
+        match self {
+            Self::Unicode(encoding) => encoding.encode(char.into()),
+            _ if char.is_ascii() => Encoding::BINARY.encode(char.into()),
+            Self::Ascii => None,
+            Self::Page(page) => Encoding::BINARY.encode(page.encode(char)?.into()),
+            Self::Cjk(encoding, tables) if encoding.form() == Form::Gb18030 => {
+                let mut text = [0; 4];
+                let (bytes, _, failed) = tables.encode(char.encode_utf8(&mut text));
+                encoding.encode(encoding.decode(&bytes).filter(|_| !failed)?.0)
+            }
+            Self::Cjk(encoding, _) => encoding.encode(*self.reverse_table(encoding).get(&char)?),
+        }
+    }
+
+    /// The decoding table turned round, which also covers what `encoding_rs` only reads.
+    fn reverse_table(self, encoding: Encoding) -> &'static HashMap<char, u32> {
+        static TABLES: [OnceLock<HashMap<char, u32>>; Encoding::COUNT] = [const { OnceLock::new() }; Encoding::COUNT];
+        TABLES[usize::from(encoding.0)].get_or_init(|| {
+            // Of two codes for a character the lower wins, except that Windows-31J avoids its rows ED and EE.
+            let is_avoided = |code: &u32| encoding == Encoding::WINDOWS_31J && (0xed00..0xef00).contains(code);
+            let codes = (0x80..=0xffff).chain(0x8f_a1a1..=0x8f_fefe).rev().filter(|code| !is_avoided(code));
+            let mut table: HashMap<_, _> = codes.filter_map(|code| Some((self.decode(&encoding.encode(code)?)?, code))).collect();
+            if let Some(&dash) = table.get(&'\u{2014}').filter(|_| matches!(encoding, Encoding::EUC_JP | Encoding::SHIFT_JIS)) {
+                table.insert('\u{2015}', dash);
+            }
+            table
+        })
+    }
+}

@@ -1,0 +1,158 @@
+//! `%f`, `%e`, `%g` and `%a`. Every digit is exact.
+
+use super::integer::write_digits;
+use super::{Output, Style};
+use crate::builtins::string::pending::numeric;
+use crate::builtins::prelude::*;
+use dashu_int::ops::UnsignedAbs;
+use dashu_int::{IBig, UBig};
+
+/// No Float has more digits than this after its point, and `format!` takes no precision much larger.
+const MOST_DIGITS: usize = 1100;
+const FRACTION_BITS: u32 = 52;
+
+/// `magnitude * 10**precision`, rounded half to even, if native arithmetic can hold it.
+#[inline]
+fn scaled(magnitude: f64, precision: usize) -> Option<u64> {
+    let bits = magnitude.to_bits();
+    let shift = 1075_u32.checked_sub((bits >> FRACTION_BITS) as u32).filter(|&shift| shift > 0)?;
+    let power = 10_u64.checked_pow(precision as u32)?;
+    if shift >= 128 {
+        return Some(0);
+    }
+    let product = u128::from(bits & ((1 << FRACTION_BITS) - 1) | 1 << FRACTION_BITS) * u128::from(power);
+    let is_odd = product >> shift & 1;
+    ((product + (1 << (shift - 1)) - 1 + is_odd) >> shift).try_into().ok()
+}
+
+fn fixed(magnitude: f64, precision: usize) -> String {
+    format!("{magnitude:.*}", precision.min(MOST_DIGITS)) + &"0".repeat(precision.saturating_sub(MOST_DIGITS))
+}
+
+/// The digits, with a point after the first, and the exponent.
+fn scientific(magnitude: f64, precision: usize) -> (String, i64) {
+    let text = format!("{magnitude:.*e}", precision.min(MOST_DIGITS));
+    let (digits, exponent) = text.split_once('e').unwrap_or_default();
+    (digits.to_owned() + &"0".repeat(precision.saturating_sub(MOST_DIGITS)), exponent.parse().unwrap_or(0))
+}
+
+fn hexadecimal(magnitude: f64, precision: Option<usize>) -> (String, i64) {
+    let (normal, bias) = if magnitude.is_subnormal() { (magnitude * 2_f64.powi(64), 1023 + 64) } else { (magnitude, 1023) };
+    let (mut mantissa, mut exponent) = match normal.to_bits() {
+        0 => (0, 0),
+        bits => (bits & ((1 << FRACTION_BITS) - 1) | 1 << FRACTION_BITS, (bits >> FRACTION_BITS) as i64 - bias),
+    };
+    if let Some(precision @ ..13) = precision {
+        let dropped = FRACTION_BITS as usize - 4 * precision;
+        mantissa = (mantissa + (1 << (dropped - 1)) - 1 + (mantissa >> dropped & 1)) >> dropped << dropped;
+        if mantissa >> FRACTION_BITS == 2 {
+            (mantissa, exponent) = (mantissa >> 1, exponent + 1);
+        }
+    }
+    let all = format!("{mantissa:014x}");
+    let fraction = all[1..].trim_end_matches('0');
+    let zeros = "0".repeat(precision.unwrap_or(0).saturating_sub(fraction.len()));
+    (format!("{}.{fraction}{zeros}", &all[..1]).trim_end_matches('.').into(), exponent)
+}
+
+fn render(magnitude: f64, style: &Style, kind: u8) -> String {
+    let precision = style.precision.unwrap_or(6);
+    let decimal = |(digits, exponent): (String, i64)| (digits, format!("e{exponent:+03}"));
+    let (mut digits, suffix) = match kind {
+        b'f' => (fixed(magnitude, precision), String::new()),
+        b'e' => decimal(scientific(magnitude, precision)),
+        b'a' => {
+            let (digits, exponent) = hexadecimal(magnitude, style.precision);
+            (digits, format!("p{exponent:+}"))
+        }
+        _ => match scientific(magnitude, precision.max(1) - 1) {
+            (_, exponent @ -4..) if exponent < precision.max(1) as i64 => {
+                (fixed(magnitude, (precision.max(1) as i64 - 1 - exponent) as usize), String::new())
+            }
+            parts => decimal(parts),
+        },
+    };
+    match (digits.contains('.'), style.alternate) {
+        (false, true) => digits.push('.'),
+        (true, false) if kind == b'g' => digits.truncate(digits.trim_end_matches('0').trim_end_matches('.').len()),
+        _ => {}
+    }
+    digits + &suffix
+}
+
+/// `%f` of an Integer or a Rational, which never passes through a Float.
+fn write_exact(out: Output, style: &Style, numerator: &IBig, denominator: &UBig) {
+    let precision = style.precision.unwrap_or(6);
+    let scaled = (numerator.unsigned_abs() * UBig::from(10_u8).pow(precision) + (denominator >> 1)) / denominator;
+    let mut digits = scaled.to_string();
+    digits.insert_str(0, &"0".repeat((precision + 1).saturating_sub(digits.len())));
+    if precision > 0 {
+        digits.insert(digits.len() - precision, '.');
+    }
+    out.number(style, [style.sign(*numerator < IBig::ZERO), b"", b""], (b'0', 0), digits.as_bytes());
+}
+
+fn as_fraction(vm: &mut Vm, value: Value) -> Result<Option<(IBig, IBig)>> {
+    if value.is_integer() || vm.find_core_class(sym!("Rational")) != Some(vm.class_of(value)) {
+        return Ok(value.as_ibig().map(|number| (number, IBig::ONE)));
+    }
+    Ok(vm.call(value, sym!("numerator"), &[])?.as_ibig().zip(vm.call(value, sym!("denominator"), &[])?.as_ibig()))
+}
+
+#[inline]
+pub(super) fn write(vm: &mut Vm, text: Str, style: &Style, kind: u8, value: Value) -> Result<()> {
+    let number = match (value.as_float(), value.as_fixnum()) {
+        (Some(number), _) => number,
+        (_, Some(small)) if small.unsigned_abs() < 1 << FRACTION_BITS && !style.alternate => small as f64,
+        _ => match if kind == b'f' { as_fraction(vm, value)? } else { None } {
+            Some((numerator, denominator)) => {
+                write_exact(Output { heap: vm, text }, style, &numerator, &denominator.unsigned_abs());
+                return Ok(());
+            }
+            None => numeric::to_float(vm, value)?,
+        },
+    };
+    let (out, sign) = (Output { heap: vm, text }, style.sign(number.is_sign_negative() && !number.is_nan()));
+    if !number.is_finite() {
+        out.number(&Style { zeros: false, ..*style }, [sign, b"", b""], (b' ', 0), if number.is_nan() { b"NaN" } else { b"Inf" });
+    } else if let (b'f', precision @ 1..) = (kind, style.precision.unwrap_or(6))
+        && let Some(scaled) = scaled(number.abs(), precision)
+    {
+        let mut buffer = [b'0'; 24];
+        let (last, point) = (buffer.len() - 1, buffer.len() - 1 - precision);
+        let start = write_digits::<10>(&mut buffer[..last], scaled).min(point - 1);
+        for at in (point..last).rev() {
+            buffer[at + 1] = buffer[at];
+        }
+        buffer[point] = b'.';
+        out.number(style, [sign, b"", b""], (b'0', 0), &buffer[start..]);
+    } else {
+        let mut digits = render(number.abs(), style, kind.to_ascii_lowercase());
+        if kind.is_ascii_uppercase() {
+            digits.make_ascii_uppercase();
+        }
+        let prefix: &[u8] = match kind {
+            b'a' => b"0x",
+            b'A' => b"0X",
+            _ => b"",
+        };
+        out.number(style, [sign, prefix, b""], (b'0', 0), digits.as_bytes());
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #[test]
+        fn native_scaling_rounds_as_std_does(whole in 0_u32.., halvings in 0_i32..90, precision in 1_usize..9) {
+            let number = f64::from(whole) / 2_f64.powi(halvings);
+            let expected = format!("{number:.precision$}").replace('.', "").parse().ok();
+            prop_assert_eq!(super::scaled(number, precision), expected);
+        }
+    }
+}

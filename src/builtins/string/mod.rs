@@ -1,0 +1,117 @@
+//! String, less the methods that take patterns.
+//!
+//! Most methods have three paths: bytes, for ASCII and single-byte text; UTF-8; and a character at a time for the rest.
+
+mod append;
+mod basics;
+mod case;
+mod chars;
+mod inspect;
+mod justify;
+mod normalize;
+pub mod pending;
+mod pieces;
+mod scrub;
+mod search;
+mod selector;
+mod slice;
+mod succ;
+mod translate;
+mod trim;
+
+pub use append::char_string;
+pub use basics::compare;
+pub(super) use case::{Mapping, casecmp, equals_folded, map_case};
+pub use chars::{byte_offset, char_at, char_count, char_offset};
+pub use inspect::{dump, inspect};
+pub(super) use inspect::is_printable;
+pub use scrub::scrub_with;
+pub(super) use search::ends_with_any;
+pub use search::find;
+pub(super) use slice::element;
+pub(super) use succ::succ;
+
+use crate::builtins::prelude::*;
+
+crate::core_source!("string.rb");
+
+/// Every change to a String starts here.
+#[inline(always)]
+pub fn check_writable(heap: &Heap, string: Str) -> Result<()> {
+    heap.check_frozen(string.value())
+}
+
+/// Whether each byte is a character.
+#[inline(always)]
+pub fn is_bytewise(heap: &Heap, string: Str) -> bool {
+    string.is_ascii(heap) || string.encoding().is_single_byte()
+}
+
+/// The encoding that two Strings have together.
+#[inline(always)]
+pub fn compatible_encoding(heap: &Heap, a: Str, b: Str) -> Result<Encoding> {
+    a.joint_encoding(heap, b).ok_or_else(|| incompatible(a.encoding(), b.encoding()))
+}
+
+#[cold]
+pub fn incompatible(a: Encoding, b: Encoding) -> Error {
+    Error::incompatible_encodings(format!("incompatible character encodings: {} and {}", a.display_name(), b.display_name()))
+}
+
+#[cold]
+pub fn invalid_bytes(encoding: Encoding) -> Error {
+    Error::argument(format!("invalid byte sequence in {}", encoding.name()))
+}
+
+#[inline]
+fn check_not_dummy(encoding: Encoding) -> Result<()> {
+    if encoding.is_dummy() {
+        return Err(Error::incompatible_encodings(format!("incompatible encoding with this operation: {}", encoding.name())));
+    }
+    Ok(())
+}
+
+/// Refuses a result that no String can hold.
+#[inline]
+pub(super) fn check_length(heap: &Heap, length: usize) -> Result<()> {
+    if length > Str::MAX_LENGTH / 4 { heap.check_size(length, 1) } else { Ok(()) }
+}
+
+/// The code range of valid pieces in one encoding, joined.
+#[inline]
+fn joined_range(a: CodeRange, b: CodeRange) -> CodeRange {
+    match (a, b) {
+        (CodeRange::Ascii, CodeRange::Ascii) => CodeRange::Ascii,
+        (CodeRange::Ascii | CodeRange::Valid, CodeRange::Ascii | CodeRange::Valid) => CodeRange::Valid,
+        _ => CodeRange::Unknown,
+    }
+}
+
+/// Runs a change that keeps ASCII text ASCII.
+#[inline(always)]
+fn keeping_ascii<R>(string: Str, change: impl FnOnce() -> R) -> R {
+    let was_ascii = string.cached_code_range() == CodeRange::Ascii;
+    let result = change();
+    if was_ascii {
+        string.set_code_range(CodeRange::Ascii);
+    }
+    result
+}
+
+/// Ends a `!` method: takes over `result`, or answers `None` if that has the same bytes.
+#[inline]
+fn adopt_if_changed(heap: &Heap, this: Str, result: Str) -> Option<Str> {
+    (this.bytes(heap) != result.bytes(heap)).then(|| {
+        this.take_from(heap, result);
+        this
+    })
+}
+
+/// Appends ASCII text to a String in any encoding.
+pub(super) fn push_ascii(heap: &Heap, out: Str, text: &[u8]) {
+    let encoding = out.encoding();
+    if encoding.min_char_len() == 1 {
+        return out.extend(heap, text);
+    }
+    text.iter().filter_map(|&byte| encoding.encode(byte.into())).for_each(|char| out.extend(heap, &char));
+}

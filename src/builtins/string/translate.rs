@@ -1,0 +1,236 @@
+//! Counting, deleting, squeezing and translating sets of characters.
+
+use super::selector::{Selection, Selector};
+use super::{adopt_if_changed, check_writable, invalid_bytes, is_bytewise, compatible_encoding, keeping_ascii};
+use crate::builtins::prelude::*;
+
+/// Visits the code point and bytes of each character.
+#[inline(always)]
+fn each_char(heap: &Heap, string: Str, mut visit: impl FnMut(u32, &[u8])) -> Result<()> {
+    let (mut rest, encoding) = (string.bytes(heap), string.encoding());
+    while !rest.is_empty() {
+        let (code, length) = encoding.decode(rest).ok_or_else(|| invalid_bytes(encoding))?;
+        visit(code, &rest[..length]);
+        rest = &rest[length..];
+    }
+    Ok(())
+}
+
+/// The byte of a selector that is one ASCII character, if `subject` can be searched for it.
+#[inline]
+fn lone_byte(heap: &Heap, subject: Str, selector: Value) -> Option<u8> {
+    let selector = selector.cast::<Str>().filter(|text| text.len() == 1 && text.is_ascii(heap))?;
+    selector.byte(0).filter(|_| subject.encoding().is_ascii_transparent())
+}
+
+#[inline]
+fn check_some(selectors: &[Value]) -> Result<()> {
+    if selectors.is_empty() { Err(Error::arity(0, 1, None)) } else { Ok(()) }
+}
+
+#[method(String, "count")]
+fn count(vm: &mut Vm, this: Str, Rest(selectors): Rest) -> Result<usize> {
+    check_some(selectors)?;
+    if let [selector] = *selectors
+        && let Some(byte) = lone_byte(vm, this, selector)
+    {
+        return Ok(memchr::memchr_iter(byte, this.bytes(vm)).count());
+    }
+    let selection = Selection::new(vm, this, selectors)?;
+    if selection.works_bytewise(vm, this) {
+        return Ok(this.bytes(vm).iter().map(|&byte| usize::from(selection.low[usize::from(byte)])).sum());
+    }
+    let mut count = 0;
+    each_char(vm, this, |code, _| count += usize::from(selection.contains(code)))?;
+    Ok(count)
+}
+
+/// A copy with only the bytes that `keeps`, given each and the one before it. It has no branch to mispredict.
+#[inline(always)]
+fn filter_bytes(heap: &Heap, this: Str, keeps: impl Fn(u8, Option<u8>) -> bool) -> Str {
+    let bytes = this.bytes(heap);
+    let out = heap.string_in_range(bytes, this.encoding(), this.cached_code_range());
+    keeping_ascii(out, || {
+        let length = out.edit(heap, |kept| {
+            let (mut length, mut previous) = (0, None);
+            for &byte in bytes {
+                kept[length] = byte;
+                length += usize::from(keeps(byte, previous));
+                previous = Some(byte);
+            }
+            length
+        });
+        out.truncate(length);
+    });
+    out
+}
+
+/// A copy without the selected characters; or, with `REPEATS_ONLY`, without those that repeat the one before.
+#[inline]
+fn remove<const REPEATS_ONLY: bool>(vm: &mut Vm, this: Str, selectors: &[Value]) -> Result<Str> {
+    if let [selector] = *selectors
+        && let Some(unwanted) = lone_byte(vm, this, selector)
+        && this.is_valid(vm)
+    {
+        return Ok(filter_bytes(vm, this, |byte, previous| (byte != unwanted) | (REPEATS_ONLY & (previous != Some(byte)))));
+    }
+    let selection = Selection::new(vm, this, selectors)?;
+    if selection.works_bytewise(vm, this) {
+        let keeps = |byte, previous| !selection.low[usize::from(byte)] | (REPEATS_ONLY & (previous != Some(byte)));
+        return Ok(filter_bytes(vm, this, keeps));
+    }
+    let out = vm.string_with_capacity(this.len(), this.encoding());
+    let mut previous = None;
+    each_char(vm, this, |code, char| {
+        if REPEATS_ONLY && previous != Some(code) || !selection.contains(code) {
+            out.extend(vm, char);
+        }
+        previous = Some(code);
+    })?;
+    Ok(out)
+}
+
+#[method(String, "delete")]
+fn delete(vm: &mut Vm, this: Str, Rest(selectors): Rest) -> Result<Str> {
+    check_some(selectors)?;
+    remove::<false>(vm, this, selectors)
+}
+
+#[method(String, "delete!")]
+fn delete_in_place(vm: &mut Vm, this: Str, selectors: Rest) -> Result<Option<Str>> {
+    check_writable(vm, this)?;
+    delete(vm, this, selectors).map(|result| adopt_if_changed(vm, this, result))
+}
+
+#[method(String, "squeeze")]
+fn squeeze(vm: &mut Vm, this: Str, Rest(selectors): Rest) -> Result<Str> {
+    remove::<true>(vm, this, selectors)
+}
+
+#[method(String, "squeeze!")]
+fn squeeze_in_place(vm: &mut Vm, this: Str, selectors: Rest) -> Result<Option<Str>> {
+    check_writable(vm, this)?;
+    squeeze(vm, this, selectors).map(|result| adopt_if_changed(vm, this, result))
+}
+
+struct Translation {
+    from: Selector,
+    to: Selector,
+}
+
+impl Translation {
+    /// The last character of `to` stands for all that it lacks.
+    fn filler(&self) -> u32 {
+        self.to.ranges.last().map_or(0, |range| range.1)
+    }
+
+    /// What a selected character becomes. Where one is named twice, the later counts.
+    fn translate(&self, code: u32) -> Option<u32> {
+        if self.from.is_negated {
+            return self.from.contains(code).then(|| self.filler());
+        }
+        let index = self.from.ranges.iter().rposition(|&(first, last)| first <= code && code <= last)?;
+        let size = |&(first, last): &(u32, u32)| u64::from(last - first) + 1;
+        let mut place = self.from.ranges[..index].iter().map(size).sum::<u64>() + u64::from(code - self.from.ranges[index].0);
+        for range in &self.to.ranges {
+            if place < size(range) {
+                return Some(range.0 + place as u32);
+            }
+            place -= size(range);
+        }
+        Some(self.filler())
+    }
+
+    /// For selectors of single bytes.
+    fn byte_table(&self) -> [u8; 256] {
+        const IDENTITY: [u8; 256] = {
+            let (mut table, mut byte) = ([0; 256], 0);
+            while byte < 256 {
+                table[byte] = byte as u8;
+                byte += 1;
+            }
+            table
+        };
+        let filler = self.filler() as u8;
+        let mut table = if self.from.is_negated { [filler; 256] } else { IDENTITY };
+        let mut targets = self.to.ranges.iter().flat_map(|&(first, last)| first..last + 1);
+        for &(first, last) in &self.from.ranges {
+            for byte in first..last + 1 {
+                let target = if self.from.is_negated { Some(byte) } else { targets.next() };
+                table[usize::from(byte as u8)] = target.map_or(filler, |code| code as u8);
+            }
+        }
+        table
+    }
+}
+
+#[inline(always)]
+fn map_bytes(heap: &Heap, this: Str, keeps_range: bool, map: impl Fn(u8) -> u8) -> Str {
+    let out = heap.string(this.bytes(heap), this.encoding());
+    out.edit(heap, |bytes| bytes.iter_mut().for_each(|byte| *byte = map(*byte)));
+    out.set_code_range(if keeps_range { this.cached_code_range() } else { CodeRange::Unknown });
+    out
+}
+
+#[inline]
+fn translate(vm: &mut Vm, this: Str, from: Str, to: Str, squeezes: bool) -> Result<Str> {
+    if to.is_empty() {
+        return remove::<false>(vm, this, &[from.value()]);
+    }
+    if !squeezes
+        && let (Some(from), Some(to)) = (lone_byte(vm, this, from.value()), lone_byte(vm, this, to.value()))
+        && this.is_valid(vm)
+    {
+        return Ok(map_bytes(vm, this, true, |byte| if byte == from { to } else { byte }));
+    }
+    let (with_from, with_to) = (compatible_encoding(vm, this, from)?, compatible_encoding(vm, this, to)?);
+    let encoding = if with_from == with_to { with_from } else { compatible_encoding(vm, from, to)? };
+    let translation = Translation { from: Selector::parse(vm, from, true)?, to: Selector::parse(vm, to, false)? };
+    let is_ascii = from.is_ascii(vm) && to.is_ascii(vm);
+    let spares_others = !translation.from.is_negated && this.encoding().is_ascii_transparent() && this.is_valid(vm);
+    if !squeezes && (is_ascii && (is_bytewise(vm, this) || spares_others) || encoding.is_single_byte() && encoding == this.encoding()) {
+        let table = translation.byte_table();
+        return Ok(map_bytes(vm, this, is_ascii && spares_others, |byte| table[usize::from(byte)]));
+    }
+    let out = vm.string_with_capacity(this.len(), this.encoding());
+    let lowest = translation.from.ranges.iter().map(|range| range.0).min().filter(|_| !translation.from.is_negated).unwrap_or(0);
+    let (mut previous, mut is_recoded) = (None, false);
+    each_char(vm, this, |code, char| {
+        let target = if code < lowest { None } else { translation.translate(code) };
+        match target {
+            None => out.extend(vm, char),
+            Some(_) if squeezes && target == previous => {}
+            Some(code) => {
+                out.extend(vm, &encoding.encode(code).unwrap_or_default());
+                is_recoded = true;
+            }
+        }
+        previous = target;
+    })?;
+    if is_recoded {
+        out.set_encoding(encoding);
+    }
+    Ok(out)
+}
+
+#[method(String, "tr")]
+fn tr(vm: &mut Vm, this: Str, from: Str, to: Str) -> Result<Str> {
+    translate(vm, this, from, to, false)
+}
+
+#[method(String, "tr!")]
+fn tr_in_place(vm: &mut Vm, this: Str, from: Str, to: Str) -> Result<Option<Str>> {
+    check_writable(vm, this)?;
+    tr(vm, this, from, to).map(|result| adopt_if_changed(vm, this, result))
+}
+
+#[method(String, "tr_s")]
+fn tr_s(vm: &mut Vm, this: Str, from: Str, to: Str) -> Result<Str> {
+    translate(vm, this, from, to, true)
+}
+
+#[method(String, "tr_s!")]
+fn tr_s_in_place(vm: &mut Vm, this: Str, from: Str, to: Str) -> Result<Option<Str>> {
+    check_writable(vm, this)?;
+    tr_s(vm, this, from, to).map(|result| adopt_if_changed(vm, this, result))
+}
