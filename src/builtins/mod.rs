@@ -2,12 +2,12 @@
 
 pub mod array;
 pub mod comparable;
+pub mod encoding;
 pub mod enumerable;
 mod enumerator;
 pub mod exception;
-pub mod hash;
-pub mod encoding;
 pub mod format;
+pub mod hash;
 pub mod kernel;
 pub mod load;
 pub mod module;

@@ -16,8 +16,13 @@ pub(super) enum Codec {
 
 /// Where Microsoft's tables, which `encoding_rs` follows, differ from JIS X 0208.
 const MICROSOFT_TO_JIS: [(char, char); 7] = [
-    ('\u{2015}', '\u{2014}'), ('\u{ff5e}', '\u{301c}'), ('\u{2225}', '\u{2016}'), ('\u{ff0d}', '\u{2212}'),
-    ('\u{ffe0}', '\u{a2}'), ('\u{ffe1}', '\u{a3}'), ('\u{ffe2}', '\u{ac}'),
+    ('\u{2015}', '\u{2014}'),
+    ('\u{ff5e}', '\u{301c}'),
+    ('\u{2225}', '\u{2016}'),
+    ('\u{ff0d}', '\u{2212}'),
+    ('\u{ffe0}', '\u{a2}'),
+    ('\u{ffe1}', '\u{a3}'),
+    ('\u{ffe2}', '\u{ac}'),
 ];
 
 /// Whether a character belongs to the encoding itself, not just to the superset that `encoding_rs` has.
@@ -55,8 +60,9 @@ impl Codec {
             (Self::Page(page), _) => page.decode(char[0]),
             (Self::Cjk(encoding, tables), _) => {
                 let mut units = [0; 8];
-                let (result, _, length) =
-                    tables.new_decoder_without_bom_handling().decode_to_utf16_without_replacement(char, &mut units, true);
+                let (result, _, length) = tables
+                    .new_decoder_without_bom_handling()
+                    .decode_to_utf16_without_replacement(char, &mut units, true);
                 let mut decoded = char::decode_utf16(units[..length].iter().copied());
                 let first = decoded.next()?.ok().filter(|_| result == encoding_rs::DecoderResult::InputEmpty)?;
                 let is_jis = matches!(encoding, Encoding::EUC_JP | Encoding::SHIFT_JIS) && char.len() == 2;
@@ -89,8 +95,11 @@ impl Codec {
             // Of two codes for a character the lower wins, except that Windows-31J avoids its rows ED and EE.
             let is_avoided = |code: &u32| encoding == Encoding::WINDOWS_31J && (0xed00..0xef00).contains(code);
             let codes = (0x80..=0xffff).chain(0x8f_a1a1..=0x8f_fefe).rev().filter(|code| !is_avoided(code));
-            let mut table: HashMap<_, _> = codes.filter_map(|code| Some((self.decode(&encoding.encode(code)?)?, code))).collect();
-            if let Some(&dash) = table.get(&'\u{2014}').filter(|_| matches!(encoding, Encoding::EUC_JP | Encoding::SHIFT_JIS)) {
+            let mut table: HashMap<_, _> =
+                codes.filter_map(|code| Some((self.decode(&encoding.encode(code)?)?, code))).collect();
+            if let Some(&dash) =
+                table.get(&'\u{2014}').filter(|_| matches!(encoding, Encoding::EUC_JP | Encoding::SHIFT_JIS))
+            {
                 table.insert('\u{2015}', dash);
             }
             table

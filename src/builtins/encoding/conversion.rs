@@ -47,7 +47,8 @@ pub(super) fn decorators(flags: i64) -> impl Iterator<Item = Decorator> {
 #[cold]
 pub(super) fn not_found(from: &str, to: &str, flags: i64) -> Error {
     let pair = (!from.is_empty() || !to.is_empty()).then(|| format!("{from} to {to}"));
-    let names = decorators(flags).map(|decorator| decorator.name().trim_end_matches("_escape")).collect::<Vec<_>>().join(",");
+    let names =
+        decorators(flags).map(|decorator| decorator.name().trim_end_matches("_escape")).collect::<Vec<_>>().join(",");
     let parts: Vec<_> = pair.into_iter().chain((!names.is_empty()).then_some(names)).collect();
     Error::new(sym!("Encoding::ConverterNotFoundError"), format!("code converter not found ({})", parts.join(" with ")))
 }
@@ -55,7 +56,11 @@ pub(super) fn not_found(from: &str, to: &str, flags: i64) -> Error {
 /// An encoding's name as the steps of a conversion give it.
 pub(super) fn step_name(encoding: Encoding) -> String {
     let name = encoding.name();
-    if name.starts_with("Windows-") && encoding.is_single_byte() || name.starts_with("mac") { name.to_uppercase() } else { name.into() }
+    if name.starts_with("Windows-") && encoding.is_single_byte() || name.starts_with("mac") {
+        name.to_uppercase()
+    } else {
+        name.into()
+    }
 }
 
 impl Conversion {
@@ -140,7 +145,9 @@ impl Conversion {
     /// Takes characters for as long as they go straight through steps that keep no state.
     fn convert_simply(&self, input: &mut &[u8], out: &mut Vec<u8>) {
         let (Some(first), Some(last)) = (self.steps.first(), self.steps.last()) else { return };
-        let (Some((reader, _)), Some((_, writer)), ..=2) = (first.codecs(), last.codecs(), self.steps.len()) else { return };
+        let (Some((reader, _)), Some((_, writer)), ..=2) = (first.codecs(), last.codecs(), self.steps.len()) else {
+            return;
+        };
         let copies_ascii = first.from.is_ascii_compatible() && last.to.is_ascii_compatible();
         loop {
             if copies_ascii && input.first().is_some_and(u8::is_ascii) {
@@ -170,7 +177,13 @@ impl Conversion {
     }
 
     /// Converts until the input ends or the output passes `limit`. Unless `is_last`, an unfinished character is left.
-    pub fn convert(&mut self, input: &mut &[u8], out: &mut Vec<u8>, limit: Option<usize>, is_last: bool) -> std::result::Result<(), Failure> {
+    pub fn convert(
+        &mut self,
+        input: &mut &[u8],
+        out: &mut Vec<u8>,
+        limit: Option<usize>,
+        is_last: bool,
+    ) -> std::result::Result<(), Failure> {
         if self.steps.is_empty() {
             out.extend_from_slice(std::mem::take(input));
         }
@@ -215,21 +228,30 @@ impl Conversion {
         let error = if *fault == Fault::Undefined {
             let code = from.decode(bytes).filter(|_| *from == Encoding::UTF_8);
             let char = code.map_or_else(|| dumped(bytes).into(), |(code, _)| format!("U+{code:04X}"));
-            let is_direct = self.recodings().count() == 1 && [from, to].iter().all(|end| step_name(**end) == end.name());
+            let is_direct =
+                self.recodings().count() == 1 && [from, to].iter().all(|end| step_name(**end) == end.name());
             let message = if is_direct {
                 format!("{char} from {} to {}", from.display_name(), to.display_name())
             } else {
                 let stops: String = self.recodings().map(|(_, step)| format!(" to {}", step_name(step.to))).collect();
-                format!("{char} to {} in conversion from {}{stops}", step_name(*to), self.source().unwrap_or(*from).name())
+                format!(
+                    "{char} to {} in conversion from {}{stops}",
+                    step_name(*to),
+                    self.source().unwrap_or(*from).name()
+                )
             };
-            Error::new(sym!("Encoding::UndefinedConversionError"), message).with(sym!("error_char"), heap.string(bytes, *from))
+            Error::new(sym!("Encoding::UndefinedConversionError"), message)
+                .with(sym!("error_char"), heap.string(bytes, *from))
         } else {
             let prefix = if *fault == Fault::Incomplete { "incomplete " } else { "" };
             let sequel = if seen.is_empty() { String::new() } else { format!(" followed by {}", dumped(seen)) };
-            Error::new(sym!("Encoding::InvalidByteSequenceError"), format!("{prefix}{}{sequel} on {}", dumped(bytes), from.name()))
-                .with(sym!("error_bytes"), binary(bytes))
-                .with(sym!("readagain_bytes"), (!seen.is_empty()).then(|| binary(seen)))
-                .with(sym!("incomplete_input"), *fault == Fault::Incomplete)
+            Error::new(
+                sym!("Encoding::InvalidByteSequenceError"),
+                format!("{prefix}{}{sequel} on {}", dumped(bytes), from.name()),
+            )
+            .with(sym!("error_bytes"), binary(bytes))
+            .with(sym!("readagain_bytes"), (!seen.is_empty()).then(|| binary(seen)))
+            .with(sym!("incomplete_input"), *fault == Fault::Incomplete)
         };
         error
             .with(sym!("source_encoding"), super::value(heap, *from))

@@ -31,7 +31,8 @@ impl Managed for Converter {
 
 impl Converter {
     fn stream(&self) -> Result<RefMut<'_, Stream>> {
-        RefMut::filter_map(self.0.borrow_mut(), Option::as_mut).map_err(|_| Error::type_error("uninitialized encoding converter"))
+        RefMut::filter_map(self.0.borrow_mut(), Option::as_mut)
+            .map_err(|_| Error::type_error("uninitialized encoding converter"))
     }
 }
 
@@ -112,7 +113,11 @@ fn read_path(vm: &mut Vm, path: Array) -> Result<Vec<Step>> {
             }
             let (from, to): (Named, Named) = (vm.convert(pair.at(0))?, vm.convert(pair.at(1))?);
             let found = from.encoding.zip(to.encoding).and_then(|(from, to)| step::path(from, to));
-            steps.extend(found.ok_or_else(|| Error::argument(format!("conversion from {} to {} not found", from.name, to.name)))?);
+            steps.extend(
+                found.ok_or_else(|| {
+                    Error::argument(format!("conversion from {} to {} not found", from.name, to.name))
+                })?,
+            );
         } else {
             let name = vm.convert::<Str>(element)?.text(vm);
             let found = Decorator::ALL.into_iter().find(|entry| entry.2 == name);
@@ -123,7 +128,14 @@ fn read_path(vm: &mut Vm, path: Array) -> Result<Vec<Step>> {
 }
 
 #[method(Encoding::Converter, "initialize", private)]
-fn initialize(vm: &mut Vm, this: Gc<Converter>, from: Value, Opt(to): Opt<Value>, Opt(flags): Opt<Value>, keywords: Keywords) -> Result<()> {
+fn initialize(
+    vm: &mut Vm,
+    this: Gc<Converter>,
+    from: Value,
+    Opt(to): Opt<Value>,
+    Opt(flags): Opt<Value>,
+    keywords: Keywords,
+) -> Result<()> {
     let conversion = match to {
         None => {
             let path = vm.try_to_ary(from)?.ok_or_else(|| Error::arity(1, 2, Some(3)))?;
@@ -199,7 +211,8 @@ fn primitive_convert(vm: &mut Vm, this: Gc<Converter>, Rest(arguments): Rest, ke
     if !(2..=5).contains(&arguments.len()) {
         return Err(Error::arity(arguments.len(), 2, Some(5)));
     }
-    let [source, destination, offset, limit, flags] = std::array::from_fn(|at| arguments.get(at).copied().unwrap_or_default());
+    let [source, destination, offset, limit, flags] =
+        std::array::from_fn(|at| arguments.get(at).copied().unwrap_or_default());
     let (offset, limit): (Option<i64>, Option<i64>) = (vm.convert(offset)?, vm.convert(limit)?);
     let is_partial = match vm.convert::<Option<i64>>(flags)? {
         Some(flags) => flags & flag::PARTIAL_INPUT != 0,
@@ -207,7 +220,9 @@ fn primitive_convert(vm: &mut Vm, this: Gc<Converter>, Rest(arguments): Rest, ke
     };
     let (destination, source): (Str, Option<Str>) = (vm.convert(destination)?, vm.convert(source)?);
     string::check_writable(vm, destination)?;
-    let offset = offset.map_or(Ok(destination.len()), usize::try_from).map_err(|_| Error::argument("negative output_byteoffset"))?;
+    let offset = offset
+        .map_or(Ok(destination.len()), usize::try_from)
+        .map_err(|_| Error::argument("negative output_byteoffset"))?;
     if offset > destination.len() {
         return Err(Error::argument("output_byteoffset too big"));
     }
@@ -228,7 +243,8 @@ fn primitive_convert(vm: &mut Vm, this: Gc<Converter>, Rest(arguments): Rest, ke
 fn primitive_errinfo(heap: &Heap, this: Gc<Converter>) -> Result<Array> {
     let stream = this.stream()?;
     let details = stream.failure.as_ref().map_or([Value::NIL; 4], |failure| {
-        let (name, binary) = (|encoding| heap.ascii(&step_name(encoding)), |bytes| heap.string(bytes, Encoding::BINARY));
+        let (name, binary) =
+            (|encoding| heap.ascii(&step_name(encoding)), |bytes| heap.string(bytes, Encoding::BINARY));
         [name(failure.from), name(failure.to), binary(&failure.bytes), binary(&failure.seen)].map(Str::value)
     });
     Ok(heap.array_from([stream.result.value()].into_iter().chain(details)))
@@ -249,7 +265,9 @@ fn insert_output(vm: &mut Vm, this: Gc<Converter>, text: Str) -> Result<()> {
         conversion.insert(text.bytes(vm), text.encoding(), held_output).ok_or(conversion.destination())
     };
     // Converting it on its own raises the error that says what is wrong with it.
-    inserted.or_else(|to| super::transcode(vm, text, to.unwrap_or(text.encoding())).and(Err(Error::argument("too big string"))))
+    inserted.or_else(|to| {
+        super::transcode(vm, text, to.unwrap_or(text.encoding())).and(Err(Error::argument("too big string")))
+    })
 }
 
 #[method(Encoding::Converter, "putback", leaf)]

@@ -37,11 +37,31 @@ impl Options {
             (sym!("lf"), sym!("lf_newline"), Decorator::Lf.flag()),
         ];
         let replace = sym!("replace");
-        let mut flags = choice(vm, sym!("invalid"), &[(replace, flag::INVALID_REPLACE)], "unknown value for invalid byte sequence", false)?
-            | choice(vm, sym!("undef"), &[(replace, flag::UNDEF_REPLACE)], "unknown value for undefined character", false)?
-            | choice(vm, sym!("xml"), &escapes, "unexpected value for xml option", true)?;
-        flags |= match choice(vm, sym!("newline"), &newlines.map(|entry| (entry.0, entry.2)), "unexpected value for newline option", true)? {
-            0 => newlines.iter().filter(|entry| option(vm, entry.1).is_some_and(Value::is_truthy)).map(|entry| entry.2).sum(),
+        let mut flags = choice(
+            vm,
+            sym!("invalid"),
+            &[(replace, flag::INVALID_REPLACE)],
+            "unknown value for invalid byte sequence",
+            false,
+        )? | choice(
+            vm,
+            sym!("undef"),
+            &[(replace, flag::UNDEF_REPLACE)],
+            "unknown value for undefined character",
+            false,
+        )? | choice(vm, sym!("xml"), &escapes, "unexpected value for xml option", true)?;
+        flags |= match choice(
+            vm,
+            sym!("newline"),
+            &newlines.map(|entry| (entry.0, entry.2)),
+            "unexpected value for newline option",
+            true,
+        )? {
+            0 => newlines
+                .iter()
+                .filter(|entry| option(vm, entry.1).is_some_and(Value::is_truthy))
+                .map(|entry| entry.2)
+                .sum(),
             newline => newline,
         };
         let replacement = option(vm, replace).map(|text| vm.convert(text)).transpose()?;
@@ -95,7 +115,8 @@ impl FromValue for Named {
             return Ok(encoding.into());
         }
         let name: Str = vm.convert(value)?;
-        Ok(super::find(vm, name.bytes(vm)).map_or_else(|| Self { encoding: None, name: name.text(vm).into_owned().into() }, Self::from))
+        Ok(super::find(vm, name.bytes(vm))
+            .map_or_else(|| Self { encoding: None, name: name.text(vm).into_owned().into() }, Self::from))
     }
 }
 
@@ -143,7 +164,9 @@ fn convert(vm: &mut Vm, mut source: Str, mut from: Named, mut to: Named, options
             _ => None,
         };
         let text: Str = vm.convert(answer.ok_or_else(|| conversion.error(vm, &failure))?)?;
-        conversion.insert(text.bytes(vm), text.encoding(), &mut out).ok_or_else(|| Error::argument("too big fallback string"))?;
+        conversion
+            .insert(text.bytes(vm), text.encoding(), &mut out)
+            .ok_or_else(|| Error::argument("too big fallback string"))?;
     }
     string::check_length(vm, out.len())?;
     Ok(vm.string(&out, result_encoding))

@@ -106,12 +106,18 @@ pub fn check_ascii_compatible(encoding: Encoding) -> Result<()> {
 fn special_names(heap: &Heap) -> [(&'static str, Option<Encoding>); 4] {
     let state = heap.state::<State>();
     let external = Some(state.external.get());
-    [("locale", Some(state.locale)), ("external", external), ("filesystem", external), ("internal", state.internal.get())]
+    [
+        ("locale", Some(state.locale)),
+        ("external", external),
+        ("filesystem", external),
+        ("internal", state.internal.get()),
+    ]
 }
 
 /// The encoding with this name, which may be one such as `"external"`.
 pub fn find(heap: &Heap, name: &[u8]) -> Option<Encoding> {
-    Encoding::find(name).or_else(|| special_names(heap).into_iter().find(|special| name.eq_ignore_ascii_case(special.0.as_bytes()))?.1)
+    Encoding::find(name)
+        .or_else(|| special_names(heap).into_iter().find(|special| name.eq_ignore_ascii_case(special.0.as_bytes()))?.1)
 }
 
 fn find_or_raise(heap: &Heap, name: Str) -> Result<Option<Encoding>> {
@@ -228,7 +234,8 @@ fn default_internal(heap: &Heap, _: Value) -> Option<Value> {
 #[method(Encoding, "default_external=", singleton)]
 fn set_default_external(vm: &mut Vm, _: Value, given: Value) -> Result<Value> {
     vm.warn_verbose("setting Encoding.default_external")?;
-    let encoding = vm.convert::<Option<Encoding>>(given)?.ok_or_else(|| Error::argument("default external can not be nil"))?;
+    let encoding =
+        vm.convert::<Option<Encoding>>(given)?.ok_or_else(|| Error::argument("default external can not be nil"))?;
     vm.state::<State>().external.set(encoding);
     Ok(given)
 }

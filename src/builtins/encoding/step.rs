@@ -76,7 +76,9 @@ enum Work {
     Recode(Codec, Codec),
     /// With the order that the byte order mark gave, once it has been read.
     ReadMarked(Option<Encoding>),
-    WriteMarked { has_begun: bool },
+    WriteMarked {
+        has_begun: bool,
+    },
     ReadShifted(Shift),
     WriteShifted(Shift),
     /// With the character that may yet take an accent.
@@ -93,7 +95,10 @@ pub(super) enum Outcome {
     Undefined(usize),
     Incomplete,
     /// `bad` bytes are dropped. Another `seen` were read to find that out.
-    Invalid { bad: usize, seen: usize },
+    Invalid {
+        bad: usize,
+        seen: usize,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -120,7 +125,8 @@ pub(super) fn toward_utf8(encoding: Encoding) -> Option<Encoding> {
 pub(super) fn path(from: Encoding, to: Encoding) -> Option<Vec<Step>> {
     let chain = |start| std::iter::successors(Some(start), |&encoding| toward_utf8(encoding)).collect::<Vec<_>>();
     let (mut up, down) = (chain(from), chain(to));
-    let (top, join) = up.iter().enumerate().find_map(|(top, ours)| Some((top, down.iter().position(|theirs| theirs == ours)?)))?;
+    let (top, join) =
+        up.iter().enumerate().find_map(|(top, ours)| Some((top, down.iter().position(|theirs| theirs == ours)?)))?;
     up.truncate(top + 1);
     up.extend(down[..join].iter().rev());
     let is_shortcut = |three: &[Encoding]| {
@@ -129,7 +135,10 @@ pub(super) fn path(from: Encoding, to: Encoding) -> Option<Vec<Step>> {
     if let Some(at) = up.windows(3).position(is_shortcut) {
         up.remove(at + 1);
     }
-    up.windows(2).map(|pair| Step::between(pair[0], pair[1])).collect::<Option<Vec<_>>>().filter(|steps| !steps.is_empty())
+    up.windows(2)
+        .map(|pair| Step::between(pair[0], pair[1]))
+        .collect::<Option<Vec<_>>>()
+        .filter(|steps| !steps.is_empty())
 }
 
 /// The length of the first character, or what is wrong with it.
@@ -139,7 +148,8 @@ fn measure(encoding: Encoding, input: &[u8]) -> Result<usize, Outcome> {
         Scan::Char(length) => Ok(length),
         Scan::Incomplete => Err(Outcome::Incomplete),
         Scan::Invalid => {
-            let read = (1..input.len()).find(|&end| encoding.scan(&input[..end]) == Scan::Invalid).unwrap_or(input.len());
+            let read =
+                (1..input.len()).find(|&end| encoding.scan(&input[..end]) == Scan::Invalid).unwrap_or(input.len());
             let bad = encoding.broken_len(input);
             Err(Outcome::Invalid { bad, seen: read.saturating_sub(bad) })
         }
@@ -157,7 +167,11 @@ fn write_char(out: &mut Output, encoding: Encoding, char: char) {
 }
 
 fn byte_orders(marked: Encoding) -> [Encoding; 2] {
-    if marked == Encoding::UTF_16 { [Encoding::UTF_16BE, Encoding::UTF_16LE] } else { [Encoding::UTF_32BE, Encoding::UTF_32LE] }
+    if marked == Encoding::UTF_16 {
+        [Encoding::UTF_16BE, Encoding::UTF_16LE]
+    } else {
+        [Encoding::UTF_32BE, Encoding::UTF_32LE]
+    }
 }
 
 impl Shift {
@@ -248,17 +262,22 @@ impl Step {
         let (from, to) = (self.from, self.to);
         let length = match &mut self.work {
             Work::ReadShifted(shift) => return shift.read(input, to, out),
-            Work::ReadMarked(order) => order.map_or(Ok(byte_orders(from)[0].min_char_len()), |order| measure(order, input))?,
+            Work::ReadMarked(order) => {
+                order.map_or(Ok(byte_orders(from)[0].min_char_len()), |order| measure(order, input))?
+            }
             _ => measure(from, input)?,
         };
         let char = input.get(..length).ok_or(Outcome::Incomplete)?;
         match &mut self.work {
             Work::Recode(reader, writer) => {
-                out.extend_from_slice(&reader.decode(char).and_then(|char| writer.encode(char)).ok_or(Outcome::Undefined(length))?);
+                out.extend_from_slice(
+                    &reader.decode(char).and_then(|char| writer.encode(char)).ok_or(Outcome::Undefined(length))?,
+                );
             }
             Work::ReadMarked(Some(order)) => write_char(out, to, read_char(*order, char)?.0),
             Work::ReadMarked(order) => {
-                *order = byte_orders(from).into_iter().find(|order| order.decode(char).is_some_and(|mark| mark.0 == 0xfeff));
+                *order =
+                    byte_orders(from).into_iter().find(|order| order.decode(char).is_some_and(|mark| mark.0 == 0xfeff));
                 order.ok_or(Outcome::Invalid { bad: length, seen: 0 })?;
             }
             Work::WriteMarked { has_begun } => {
@@ -307,7 +326,9 @@ impl Step {
         match &mut self.work {
             Work::WriteShifted(shift) => shift.switch(Shift::Ascii, out),
             Work::Compose(held) => held.take().into_iter().for_each(|done| write_char(out, self.to, done)),
-            Work::Decorate(Decorator::XmlQuote, previous) => out.extend_from_slice(&b"\"\""[usize::from(previous.is_some())..]),
+            Work::Decorate(Decorator::XmlQuote, previous) => {
+                out.extend_from_slice(&b"\"\""[usize::from(previous.is_some())..])
+            }
             _ => {}
         }
     }

@@ -2,8 +2,8 @@
 
 use super::integer::write_digits;
 use super::{Output, Style};
-use crate::builtins::string::pending::numeric;
 use crate::builtins::prelude::*;
+use crate::builtins::string::pending::numeric;
 use dashu_int::ops::UnsignedAbs;
 use dashu_int::{IBig, UBig};
 
@@ -37,7 +37,8 @@ fn scientific(magnitude: f64, precision: usize) -> (String, i64) {
 }
 
 fn hexadecimal(magnitude: f64, precision: Option<usize>) -> (String, i64) {
-    let (normal, bias) = if magnitude.is_subnormal() { (magnitude * 2_f64.powi(64), 1023 + 64) } else { (magnitude, 1023) };
+    let (normal, bias) =
+        if magnitude.is_subnormal() { (magnitude * 2_f64.powi(64), 1023 + 64) } else { (magnitude, 1023) };
     let (mut mantissa, mut exponent) = match normal.to_bits() {
         0 => (0, 0),
         bits => (bits & ((1 << FRACTION_BITS) - 1) | 1 << FRACTION_BITS, (bits >> FRACTION_BITS) as i64 - bias),
@@ -114,7 +115,12 @@ pub(super) fn write(vm: &mut Vm, text: Str, style: &Style, kind: u8, value: Valu
     };
     let (out, sign) = (Output { heap: vm, text }, style.sign(number.is_sign_negative() && !number.is_nan()));
     if !number.is_finite() {
-        out.number(&Style { zeros: false, ..*style }, [sign, b"", b""], (b' ', 0), if number.is_nan() { b"NaN" } else { b"Inf" });
+        out.number(
+            &Style { zeros: false, ..*style },
+            [sign, b"", b""],
+            (b' ', 0),
+            if number.is_nan() { b"NaN" } else { b"Inf" },
+        );
     } else if let (b'f', precision @ 1..) = (kind, style.precision.unwrap_or(6))
         && let Some(scaled) = scaled(number.abs(), precision)
     {

@@ -1,8 +1,8 @@
 //! `%d`, `%x`, `%o` and `%b`.
 
 use super::{Output, Style};
-use crate::builtins::string::pending::numeric;
 use crate::builtins::prelude::*;
+use crate::builtins::string::pending::numeric;
 use dashu_int::IBig;
 use dashu_int::ops::{BitTest, UnsignedAbs};
 
@@ -58,7 +58,11 @@ pub(super) fn write(vm: &mut Vm, text: Str, style: &Style, kind: u8, value: Valu
         _ => {
             let number = integer.as_ibig().unwrap_or_default();
             let is_negative = number < IBig::ZERO;
-            long.extend(if is_negative && !is_signed { complement(&number, radix) } else { number.unsigned_abs().in_radix(radix as u8).to_string().into() });
+            long.extend(if is_negative && !is_signed {
+                complement(&number, radix)
+            } else {
+                number.unsigned_abs().in_radix(radix as u8).to_string().into()
+            });
             (is_negative, &mut long[..])
         }
     };
@@ -67,7 +71,8 @@ pub(super) fn write(vm: &mut Vm, text: Str, style: &Style, kind: u8, value: Valu
     }
     let (dots, filler): (&[u8], u8) = if is_negative && !is_signed { (b"..", digits[0]) } else { (b"", b'0') };
     let is_zero = digits == b"0";
-    let digits = if is_zero && style.precision == Some(0) && !(style.alternate && radix == 8) { &[][..] } else { digits };
+    let digits =
+        if is_zero && style.precision == Some(0) && !(style.alternate && radix == 8) { &[][..] } else { digits };
     let leading = style.precision.unwrap_or(0).saturating_sub(digits.len() + dots.len());
     let has_prefix = style.alternate && !is_zero && !(radix == 8 && (leading > 0 || !dots.is_empty()));
     let parts = [style.sign(is_negative && is_signed), if has_prefix { prefix } else { b"" }, dots];

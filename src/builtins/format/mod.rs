@@ -129,13 +129,16 @@ impl Formatter<'_> {
 
     fn named_argument(&mut self, vm: &mut Vm, name: &std::ops::Range<usize>) -> Result<Value> {
         match std::mem::replace(&mut self.choice, Choice::ByName) {
-            Choice::InTurn(taken @ 1..) => return fail(format!("named{} after unnumbered({taken})", self.name_text(vm, name))),
+            Choice::InTurn(taken @ 1..) => {
+                return fail(format!("named{} after unnumbered({taken})", self.name_text(vm, name)));
+            }
             Choice::ByNumber => return fail(format!("named{} after numbered", self.name_text(vm, name))),
             _ => {}
         }
         let hash = if let [only] = *self.arguments { vm.try_to_hash(only)? } else { None };
         let Some(hash) = hash else { return fail("one hash required") };
-        let key = vm.symbols.intern_bytes(&self.template.bytes(vm)[name.start + 1..name.end - 1], self.template.encoding());
+        let key =
+            vm.symbols.intern_bytes(&self.template.bytes(vm)[name.start + 1..name.end - 1], self.template.encoding());
         if let Some(value) = hash.get_symbol(vm, key) {
             return Ok(value);
         }
@@ -185,7 +188,9 @@ impl Formatter<'_> {
         let (mut style, mut value, mut name, start) = (Style::default(), None, None, self.at);
         let mut has_precision = false;
         let kind = loop {
-            let Some(byte) = self.template.byte(self.at) else { return fail("incomplete format specifier; use %% (double %) instead") };
+            let Some(byte) = self.template.byte(self.at) else {
+                return fail("incomplete format specifier; use %% (double %) instead");
+            };
             self.at += 1;
             let check_width = |style: &Style| match (style.width, has_precision) {
                 (Some(_), _) => fail("width given twice"),
@@ -223,7 +228,11 @@ impl Formatter<'_> {
                 b'.' if has_precision => return fail("precision given twice"),
                 b'.' => {
                     has_precision = true;
-                    style.precision = if self.accept(b'*') { self.read_star(vm)?.try_into().ok() } else { Some(self.read_number("precision")?) };
+                    style.precision = if self.accept(b'*') {
+                        self.read_star(vm)?.try_into().ok()
+                    } else {
+                        Some(self.read_number("precision")?)
+                    };
                 }
                 b'<' | b'{' => {
                     let this = self.read_name(vm, if byte == b'<' { b'>' } else { b'}' })?;
@@ -236,12 +245,15 @@ impl Formatter<'_> {
                         break b's';
                     }
                 }
-                b'%' if self.at > start + 1 && (value.is_none() || style.width.is_some()) => return fail("invalid format character - %"),
+                b'%' if self.at > start + 1 && (value.is_none() || style.width.is_some()) => {
+                    return fail("invalid format character - %");
+                }
                 b'%' => {
                     self.out.push(vm, b'%');
                     return Ok(());
                 }
-                b'a' | b'A' | b'b' | b'B' | b'c' | b'd' | b'e' | b'E' | b'f' | b'g' | b'G' | b'i' | b'o' | b'p' | b's' | b'u' | b'x' | b'X' => break byte,
+                b'a' | b'A' | b'b' | b'B' | b'c' | b'd' | b'e' | b'E' | b'f' | b'g' | b'G' | b'i' | b'o' | b'p'
+                | b's' | b'u' | b'x' | b'X' => break byte,
                 b' '..=b'~' => return fail(format!("malformed format string - %{}", char::from(byte))),
                 _ => return fail("malformed format string"),
             }
@@ -319,7 +331,9 @@ pub fn format(vm: &mut Vm, template: Str, arguments: &[Value]) -> Result<Str> {
     while formatter.at <= template.len() && formatter.literal(vm)? {
         formatter.directive(vm)?;
     }
-    if matches!(formatter.choice, Choice::InTurn(taken) if taken < arguments.len()) && !matches!(arguments, [only] if only.is::<Hash>()) {
+    if matches!(formatter.choice, Choice::InTurn(taken) if taken < arguments.len())
+        && !matches!(arguments, [only] if only.is::<Hash>())
+    {
         const MESSAGE: &str = "too many arguments for format string";
         if vm.global(sym!("$DEBUG"))?.is_truthy() {
             return fail(MESSAGE);

@@ -82,7 +82,11 @@ impl Template {
                 return Err(Error::range("Can't use both '<' and '>'"));
             }
         }
-        Ok(Some(Directive { letter, count: self.count()?, number: number(letter, is_native, endian.unwrap_or(NATIVE)) }))
+        Ok(Some(Directive {
+            letter,
+            count: self.count()?,
+            number: number(letter, is_native, endian.unwrap_or(NATIVE)),
+        }))
     }
 
     #[inline]
@@ -92,7 +96,8 @@ impl Template {
         }
         let mut count = None;
         while let Some(digit) = self.take_if(|byte| byte.is_ascii_digit()) {
-            let longer = count.unwrap_or(0_i64).checked_mul(10).and_then(|tens| tens.checked_add((digit - b'0').into()));
+            let longer =
+                count.unwrap_or(0_i64).checked_mul(10).and_then(|tens| tens.checked_add((digit - b'0').into()));
             count = Some(longer.ok_or_else(|| Error::range("pack length too big"))?);
         }
         Ok(count.map_or(Count::Absent, |count| Count::Given(count as usize)))
@@ -100,7 +105,8 @@ impl Template {
 
     #[cold]
     fn unknown(&self, heap: &Heap, operation: &str, letter: u8) -> Error {
-        let show = |&byte: &u8| if matches!(byte, b' '..=b'~') { char::from(byte).into() } else { format!("\\x{byte:02X}") };
+        let show =
+            |&byte: &u8| if matches!(byte, b' '..=b'~') { char::from(byte).into() } else { format!("\\x{byte:02X}") };
         let template: String = self.text.bytes(heap).iter().map(show).collect();
         Error::argument(format!("unknown {operation} directive '{}' in '{template}'", show(&letter)))
     }

@@ -24,13 +24,20 @@ fn read_utf8(bytes: &[u8]) -> Result<(u32, usize)> {
         _ => return Err(Error::argument("malformed UTF-8 character")),
     };
     let Some(tail) = bytes.get(1..length) else {
-        return Err(Error::argument(format!("malformed UTF-8 character (expected {length} bytes, given {} bytes)", bytes.len())));
+        return Err(Error::argument(format!(
+            "malformed UTF-8 character (expected {length} bytes, given {} bytes)",
+            bytes.len()
+        )));
     };
     if tail.iter().any(|byte| byte & 0xc0 != 0x80) {
         return Err(Error::argument("malformed UTF-8 character"));
     }
     let code = tail.iter().fold(u32::from(bytes[0] & 0x7f >> length), |code, &byte| code << 6 | u32::from(byte & 0x3f));
-    if code < (1 << (5 * length - 4)).max(0x80) { Err(Error::argument("redundant UTF-8 sequence")) } else { Ok((code, length)) }
+    if code < (1 << (5 * length - 4)).max(0x80) {
+        Err(Error::argument("redundant UTF-8 sequence"))
+    } else {
+        Ok((code, length))
+    }
 }
 
 impl<'a> Unpacker<'a> {
@@ -60,7 +67,11 @@ impl<'a> Unpacker<'a> {
                 let mut word = [0; 8];
                 word[..SIZE].copy_from_slice(chunk);
                 let unused = 64 - 8 * SIZE;
-                let bits = if number.endian == Endian::Big { u64::from_be_bytes(word) >> unused } else { u64::from_le_bytes(word) };
+                let bits = if number.endian == Endian::Big {
+                    u64::from_be_bytes(word) >> unused
+                } else {
+                    u64::from_le_bytes(word)
+                };
                 *value = match number.kind {
                     NumberKind::Unsigned if SIZE == 8 => heap.int128(bits.into()),
                     NumberKind::Unsigned => Value::fixnum(bits as i64),
@@ -119,7 +130,8 @@ impl<'a> Unpacker<'a> {
             return Ok(());
         }
         let targets = self.heap.ivar(self.source, sym!("pointer_targets")).and_then(Value::cast::<Array>);
-        let mut targets = targets.ok_or_else(|| Error::argument("no associated pointer"))?.iter().filter_map(Value::cast::<Str>);
+        let mut targets =
+            targets.ok_or_else(|| Error::argument("no associated pointer"))?.iter().filter_map(Value::cast::<Str>);
         let target = targets.find(|target| target.bytes(self.heap).as_ptr() as usize == address);
         let bytes = target.ok_or_else(|| Error::argument("non associated pointer"))?.bytes(self.heap);
         self.push_binary(&bytes[..length.or_else(|| memchr::memchr(0, bytes)).unwrap_or(usize::MAX).min(bytes.len())]);
@@ -160,12 +172,18 @@ impl<'a> Unpacker<'a> {
             (_, b'P') => self.pointer(Some(most))?,
             (_, b'm') => {
                 let text = self.take(usize::MAX);
-                let bytes = if count == Count::Given(0) { text::decode_strict_base64(text) } else { Some(text::decode_base64(text)) };
+                let bytes = if count == Count::Given(0) {
+                    text::decode_strict_base64(text)
+                } else {
+                    Some(text::decode_base64(text))
+                };
                 self.push_binary(&bytes.ok_or_else(|| Error::argument("invalid base64"))?);
             }
             (_, b'M') => {
                 let bytes = text::decode_quoted(self.take(usize::MAX));
-                self.push(self.heap.string(&bytes, if bytes.is_ascii() { Encoding::US_ASCII } else { Encoding::BINARY }));
+                self.push(
+                    self.heap.string(&bytes, if bytes.is_ascii() { Encoding::US_ASCII } else { Encoding::BINARY }),
+                );
             }
             (_, b'u') => {
                 let bytes = text::decode_uu(&mut self.rest);

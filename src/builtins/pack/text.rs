@@ -13,7 +13,9 @@ const BASE64_VALUES: [u8; 256] = {
 };
 
 fn write_sextets(out: &mut Vec<u8>, bytes: &[u8], alphabet: &[u8; 64], padding: u8) {
-    let digits = |[a, b, c]: [u8; 3]| [18, 12, 6, 0].map(|shift| alphabet[(u32::from_be_bytes([0, a, b, c]) >> shift & 63) as usize]);
+    let digits = |[a, b, c]: [u8; 3]| {
+        [18, 12, 6, 0].map(|shift| alphabet[(u32::from_be_bytes([0, a, b, c]) >> shift & 63) as usize])
+    };
     let (triples, rest) = bytes.as_chunks();
     out.extend(triples.iter().flat_map(|&triple| digits(triple)));
     if let [first, second @ ..] = rest {
@@ -59,7 +61,11 @@ pub(super) fn encode_quoted(bytes: &[u8], line: usize) -> Vec<u8> {
                 column += 1;
             }
             _ => {
-                out.extend([b'=', b"0123456789ABCDEF"[usize::from(byte >> 4)], b"0123456789ABCDEF"[usize::from(byte & 15)]]);
+                out.extend([
+                    b'=',
+                    b"0123456789ABCDEF"[usize::from(byte >> 4)],
+                    b"0123456789ABCDEF"[usize::from(byte & 15)],
+                ]);
                 column += 3;
             }
         }

@@ -75,7 +75,8 @@ impl Packer {
         let given = count.min(digits.len());
         for group in digits[..given].chunks(8 / bits) {
             let byte = group.iter().enumerate().fold(0, |byte, (place, &digit)| {
-                let value = if bits == 4 && digit.is_ascii_alphabetic() { (digit & 7) + 9 } else { digit } & ((1 << bits) - 1);
+                let value =
+                    if bits == 4 && digit.is_ascii_alphabetic() { (digit & 7) + 9 } else { digit } & ((1 << bits) - 1);
                 byte | value << if letter.is_ascii_lowercase() { place * bits } else { 8 - bits - place * bits }
             });
             self.out.push(heap, byte);
@@ -125,7 +126,8 @@ impl Packer {
             if target.len() < least {
                 return Err(Error::argument(format!("too short buffer for P({} for {least})", target.len())));
             }
-            let targets = vm.ivar(self.out, sym!("pointer_targets")).and_then(Value::cast).unwrap_or_else(|| vm.array(&[]));
+            let targets =
+                vm.ivar(self.out, sym!("pointer_targets")).and_then(Value::cast).unwrap_or_else(|| vm.array(&[]));
             targets.push(vm, target);
             vm.set_ivar(self.out, sym!("pointer_targets"), targets);
         }
@@ -154,7 +156,9 @@ impl Packer {
             (_, b'P') => self.pointer(vm, if let Count::Given(least) = directive.count { least } else { 0 }),
             (_, b'x') => self.pad(vm, 0, distance),
             (_, b'X') => {
-                self.out.truncate(self.out.len().checked_sub(distance).ok_or_else(|| Error::argument("X outside of string"))?);
+                self.out.truncate(
+                    self.out.len().checked_sub(distance).ok_or_else(|| Error::argument("X outside of string"))?,
+                );
                 Ok(())
             }
             (_, b'@') => {
@@ -173,7 +177,9 @@ fn pack(vm: &mut Vm, this: Array, text: Str, keywords: Keywords) -> Result<Str> 
     encoding::check_ascii_compatible(text.encoding())?;
     let out = match buffer.and_then(Value::non_nil) {
         None => vm.string_with_capacity(16, Encoding::BINARY),
-        Some(buffer) => buffer.cast().ok_or_else(|| Error::type_error(format!("buffer must be String, not {}", vm.class_name(buffer))))?,
+        Some(buffer) => buffer
+            .cast()
+            .ok_or_else(|| Error::type_error(format!("buffer must be String, not {}", vm.class_name(buffer))))?,
     };
     string::check_writable(vm, out)?;
     let (mut template, mut packer) = (Template { text, at: 0 }, Packer { items: this, taken: 0, out });

@@ -1,6 +1,6 @@
 //! Joining and repeating Strings.
 
-use super::{check_length, check_writable, incompatible, joined_range, compatible_encoding};
+use super::{check_length, check_writable, compatible_encoding, incompatible, joined_range};
 use crate::builtins::prelude::*;
 use crate::object::encoding::{CharBytes, Form};
 

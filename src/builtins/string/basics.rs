@@ -103,7 +103,11 @@ fn freeze(heap: &Heap, this: Str) -> Str {
 
 #[method(String, "to_s" | "to_str", allocates)]
 fn to_s(heap: &Heap, this: Str) -> Str {
-    if this.cell().class_id() == ClassId::STRING || heap.class_of(this).id == ClassId::STRING { this } else { this.copy(heap) }
+    if this.cell().class_id() == ClassId::STRING || heap.class_of(this).id == ClassId::STRING {
+        this
+    } else {
+        this.copy(heap)
+    }
 }
 
 #[method(String, "to_sym" | "intern", allocates)]
@@ -194,7 +198,11 @@ fn force_encoding(heap: &Heap, this: Str, encoding: Encoding) -> Result<Str> {
 }
 
 fn relabel(string: Str, encoding: Encoding) {
-    if encoding.is_ascii_compatible() { keeping_ascii(string, || string.set_encoding(encoding)) } else { string.set_encoding(encoding) }
+    if encoding.is_ascii_compatible() {
+        keeping_ascii(string, || string.set_encoding(encoding))
+    } else {
+        string.set_encoding(encoding)
+    }
 }
 
 #[method(String, "b", allocates)]

@@ -112,7 +112,14 @@ pub(super) fn index_offset(heap: &Heap, string: Str, index: i64) -> Option<usize
     } else if is_bytewise(heap, string) {
         string.len().checked_sub(distance)
     } else if is_valid_utf8(heap, string) {
-        string.bytes(heap).iter().enumerate().rev().filter(|(_, byte)| is_lead(**byte)).nth(distance - 1).map(|lead| lead.0)
+        string
+            .bytes(heap)
+            .iter()
+            .enumerate()
+            .rev()
+            .filter(|(_, byte)| is_lead(**byte))
+            .nth(distance - 1)
+            .map(|lead| lead.0)
     } else {
         byte_offset(heap, string, char_count(heap, string).checked_sub(distance)?)
     }

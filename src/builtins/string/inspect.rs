@@ -4,8 +4,16 @@ use crate::builtins::encoding;
 use crate::builtins::prelude::*;
 
 const NAMED_ESCAPES: [(u8, u8); 10] = [
-    (b'"', b'"'), (b'\\', b'\\'), (b'\n', b'n'), (b'\r', b'r'), (b'\t', b't'),
-    (0x0c, b'f'), (0x0b, b'v'), (0x08, b'b'), (0x07, b'a'), (0x1b, b'e'),
+    (b'"', b'"'),
+    (b'\\', b'\\'),
+    (b'\n', b'n'),
+    (b'\r', b'r'),
+    (b'\t', b't'),
+    (0x0c, b'f'),
+    (0x0b, b'v'),
+    (0x08, b'b'),
+    (0x07, b'a'),
+    (0x1b, b'e'),
 ];
 
 pub fn is_printable(encoding: Encoding, code: u32) -> bool {
@@ -31,7 +39,9 @@ fn write_ascii(heap: &Heap, out: Str, code: u32, next: Option<u32>) -> bool {
     let Ok(byte @ ..0x7f) = u8::try_from(code) else { return false };
     match NAMED_ESCAPES.iter().find(|escape| escape.0 == byte) {
         Some(&(_, letter)) => out.extend(heap, &[b'\\', letter]),
-        None if byte == b'#' && next.and_then(char::from_u32).is_some_and(|next| "{$@".contains(next)) => out.extend(heap, b"\\#"),
+        None if byte == b'#' && next.and_then(char::from_u32).is_some_and(|next| "{$@".contains(next)) => {
+            out.extend(heap, b"\\#")
+        }
         None if byte >= b' ' => out.push(heap, byte),
         None => return false,
     }
@@ -69,7 +79,8 @@ pub fn inspect(heap: &Heap, this: Str) -> Str {
                     write_escape(heap, out, byte.into(), false);
                 }
             }),
-            Some((code, _)) if code < 0x80 && write_ascii(heap, out, code, encoding.decode(rest).map(|next| next.0)) => {}
+            Some((code, _))
+                if code < 0x80 && write_ascii(heap, out, code, encoding.decode(rest).map(|next| next.0)) => {}
             Some((code, _)) if encoding == result_encoding && is_printable(encoding, code) => out.extend(heap, char),
             Some((code, _)) => write_escape(heap, out, code, encoding.is_unicode()),
         }
@@ -84,7 +95,8 @@ pub fn inspect(heap: &Heap, this: Str) -> Str {
 #[method(String, "dump", allocates)]
 pub fn dump(heap: &Heap, this: Str) -> Str {
     let (mut rest, encoding) = (this.bytes(heap), this.encoding());
-    let out = heap.string_with_capacity(rest.len() + 2, if encoding.is_ascii_compatible() { encoding } else { Encoding::BINARY });
+    let out = heap
+        .string_with_capacity(rest.len() + 2, if encoding.is_ascii_compatible() { encoding } else { Encoding::BINARY });
     out.push(heap, b'"');
     while let bytes @ [byte, after @ ..] = copy_plain(heap, out, rest) {
         rest = after;
@@ -177,7 +189,8 @@ fn read_dump(heap: &Heap, out: Str, dumped: &[u8]) -> std::result::Result<(), &'
             return Err("dumped string contained Unicode escape but used force_encoding");
         }
         let call = rest.strip_prefix(b".dup").unwrap_or(rest).strip_prefix(b".force_encoding(\"");
-        let name = call.and_then(|call| call.strip_suffix(b"\")")).filter(|name| !name.contains(&b'"')).ok_or(MALFORMED)?;
+        let name =
+            call.and_then(|call| call.strip_suffix(b"\")")).filter(|name| !name.contains(&b'"')).ok_or(MALFORMED)?;
         out.set_encoding(Encoding::find(name).ok_or("dumped string has unknown encoding name")?);
     }
     Ok(())

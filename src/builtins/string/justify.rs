@@ -1,7 +1,7 @@
 //! Padding a String to a width.
 
 use super::append::repeat_into;
-use super::{byte_offset, char_count, check_length, joined_range, compatible_encoding};
+use super::{byte_offset, char_count, check_length, compatible_encoding, joined_range};
 use crate::builtins::prelude::*;
 
 /// `left_share` says how many of the missing characters go on the left.
@@ -9,7 +9,9 @@ use crate::builtins::prelude::*;
 fn justify(heap: &Heap, this: Str, width: i64, pad: Option<Str>, left_share: fn(usize) -> usize) -> Result<Str> {
     let space = this.encoding().encode(b' '.into()).unwrap_or_default();
     let (encoding, unit, unit_chars, unit_range) = match pad {
-        Some(pad) => (compatible_encoding(heap, this, pad)?, pad.bytes(heap), char_count(heap, pad), pad.code_range(heap)),
+        Some(pad) => {
+            (compatible_encoding(heap, this, pad)?, pad.bytes(heap), char_count(heap, pad), pad.code_range(heap))
+        }
         None => (this.encoding(), &*space, 1, CodeRange::Ascii),
     };
     if unit.is_empty() {

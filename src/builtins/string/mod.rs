@@ -23,8 +23,8 @@ pub use append::char_string;
 pub use basics::compare;
 pub(super) use case::{Mapping, casecmp, equals_folded, map_case};
 pub use chars::{byte_offset, char_at, char_count, char_offset};
-pub use inspect::{dump, inspect};
 pub(super) use inspect::is_printable;
+pub use inspect::{dump, inspect};
 pub use scrub::scrub_with;
 pub(super) use search::ends_with_any;
 pub use search::find;
@@ -55,7 +55,11 @@ pub fn compatible_encoding(heap: &Heap, a: Str, b: Str) -> Result<Encoding> {
 
 #[cold]
 pub fn incompatible(a: Encoding, b: Encoding) -> Error {
-    Error::incompatible_encodings(format!("incompatible character encodings: {} and {}", a.display_name(), b.display_name()))
+    Error::incompatible_encodings(format!(
+        "incompatible character encodings: {} and {}",
+        a.display_name(),
+        b.display_name()
+    ))
 }
 
 #[cold]
@@ -66,7 +70,10 @@ pub fn invalid_bytes(encoding: Encoding) -> Error {
 #[inline]
 fn check_not_dummy(encoding: Encoding) -> Result<()> {
     if encoding.is_dummy() {
-        return Err(Error::incompatible_encodings(format!("incompatible encoding with this operation: {}", encoding.name())));
+        return Err(Error::incompatible_encodings(format!(
+            "incompatible encoding with this operation: {}",
+            encoding.name()
+        )));
     }
     Ok(())
 }

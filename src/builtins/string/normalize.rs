@@ -12,7 +12,10 @@ fn normalize(vm: &mut Vm, this: Str, Opt(form): Opt<Value>) -> Result<Str> {
         return Ok(this.copy(vm));
     }
     if !encoding.is_unicode() && encoding != const { Encoding::named("GB18030") } {
-        return Err(Error::incompatible_encodings(format!("Unicode Normalization not appropriate for {}", encoding.name())));
+        return Err(Error::incompatible_encodings(format!(
+            "Unicode Normalization not appropriate for {}",
+            encoding.name()
+        )));
     }
     let form = form.unwrap_or(sym!("nfc").value());
     let forms: [(Symbol, fn(&str) -> String); 4] = [

@@ -1,19 +1,5 @@
 //! Stand-ins for folders that are not built yet.
 
-pub mod range {
-    use crate::builtins::prelude::*;
-    pub fn span(_: &mut Vm, _: Range, _: usize) -> Result<Option<(usize, usize)>> {
-        Err(Error::not_implemented("Range is not built yet"))
-    }
-}
-
-pub mod comparable {
-    use crate::builtins::prelude::*;
-    pub fn compare(_: &mut Vm, _: Value, _: Value) -> Result<std::cmp::Ordering> {
-        Err(Error::not_implemented("Comparable is not built yet"))
-    }
-}
-
 pub mod regexp {
     use crate::builtins::prelude::*;
     pub fn is_regexp(_: Value) -> bool {

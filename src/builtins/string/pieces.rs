@@ -2,7 +2,7 @@
 
 use super::chars::char_from;
 use super::trim::{is_newline, without_newline};
-use super::{char_count, find, invalid_bytes, compatible_encoding, push_ascii};
+use super::{char_count, compatible_encoding, find, invalid_bytes, push_ascii};
 use crate::builtins::prelude::*;
 use crate::object::encoding::Form;
 use unicode_segmentation::UnicodeSegmentation;
@@ -21,7 +21,9 @@ fn deliver(vm: &mut Vm, this: Str, pieces: Array, Block(block): Block) -> Result
 fn bytes(vm: &mut Vm, this: Str, block: Block) -> Result<Value> {
     let array = vm.array_with_capacity(this.len());
     array.resize(vm, this.len(), Value::NIL);
-    array.edit(vm, |values| values.iter_mut().zip(this.bytes(vm)).for_each(|(value, &byte)| *value = Value::fixnum(byte.into())));
+    array.edit(vm, |values| {
+        values.iter_mut().zip(this.bytes(vm)).for_each(|(value, &byte)| *value = Value::fixnum(byte.into()))
+    });
     deliver(vm, this, array, block)
 }
 
@@ -126,7 +128,9 @@ fn string_line_separator(vm: &mut Vm, string: Str, Opt(given): Opt<Option<Str>>)
 
 /// The end of a paragraph's text, of its first two line breaks, and of all of them.
 fn paragraph_ends(bytes: &[u8], encoding: Encoding, start: usize) -> [usize; 3] {
-    let after = |at: usize, char: u8| encoding.decode(&bytes[at..]).filter(|found| found.0 == char.into()).map(|found| at + found.1);
+    let after = |at: usize, char: u8| {
+        encoding.decode(&bytes[at..]).filter(|found| found.0 == char.into()).map(|found| at + found.1)
+    };
     let after_break = |at: usize| after(after(at, b'\r').unwrap_or(at), b'\n');
     let mut at = start;
     while at < bytes.len() {
@@ -159,7 +163,9 @@ fn string_line(heap: &Heap, string: Str, start: i64, next: i64, separator: Optio
     let line = &string.bytes(heap)[start..next];
     let length = match separator {
         Some(separator) if separator.is_empty() => paragraph_ends(line, string.encoding(), 0)[usize::from(!chomp)],
-        Some(separator) if chomp && is_newline(heap, separator) => without_newline(string.encoding(), line).unwrap_or(line.len()),
+        Some(separator) if chomp && is_newline(heap, separator) => {
+            without_newline(string.encoding(), line).unwrap_or(line.len())
+        }
         Some(separator) if chomp => line.strip_suffix(separator.bytes(heap)).unwrap_or(line).len(),
         _ => line.len(),
     };

@@ -23,7 +23,10 @@ pub fn scrub_with(vm: &mut Vm, this: Str, replacement: Option<Str>, block: Optio
     }
     let replacement = match replacement {
         Some(replacement) => check_replacement(vm, this, replacement)?,
-        None => vm.string(&encoding.encode(if encoding.is_unicode() { 0xfffd } else { b'?'.into() }).unwrap_or_default(), encoding),
+        None => vm.string(
+            &encoding.encode(if encoding.is_unicode() { 0xfffd } else { b'?'.into() }).unwrap_or_default(),
+            encoding,
+        ),
     };
     let out = vm.string_with_capacity(source.len(), encoding);
     let (mut copied, mut at) = (0, 0);

@@ -1,6 +1,6 @@
 //! Looking for one String in another.
 
-use super::{is_bytewise, compatible_encoding};
+use super::{compatible_encoding, is_bytewise};
 use crate::builtins::prelude::*;
 
 /// The first place where the bytes occur.

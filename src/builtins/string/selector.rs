@@ -1,6 +1,6 @@
 //! The sets of characters that `count`, `delete`, `squeeze`, `tr` and `strip` take, such as `"^a-z_"`.
 
-use super::{invalid_bytes, compatible_encoding};
+use super::{compatible_encoding, invalid_bytes};
 use crate::builtins::prelude::*;
 use smallvec::SmallVec;
 
@@ -42,7 +42,11 @@ impl Selector {
                 (last, rest) = (end, &rest[dash + length..]);
             }
             if last < first {
-                let range = if first < 0x80 { format!(" \"{}-{}\"", first as u8 as char, last as u8 as char) } else { String::new() };
+                let range = if first < 0x80 {
+                    format!(" \"{}-{}\"", first as u8 as char, last as u8 as char)
+                } else {
+                    String::new()
+                };
                 return Err(Error::argument(format!("invalid range{range} in string transliteration")));
             }
             selector.ranges.push((first, last));

@@ -2,7 +2,7 @@
 
 use super::chars::{char_span, index_offset};
 use super::search::{is_boundary, locate};
-use super::{char_at, char_count, check_length, check_writable, joined_range, compatible_encoding, keeping_ascii};
+use super::{char_at, char_count, check_length, check_writable, compatible_encoding, joined_range, keeping_ascii};
 use crate::builtins::prelude::*;
 use crate::builtins::range;
 use crate::builtins::string::pending::regexp;
@@ -120,7 +120,9 @@ fn set_element(vm: &mut Vm, this: Str, index: Value, second: Value, Opt(third): 
     let (second, new) = third.map_or((None, second), |third| (Some(second), third));
     let span = match (index.unpack(), second) {
         (Unpacked::Range(range), None) => select_range(vm, this, range)?.ok_or_else(|| range_outside(vm, range))?,
-        (Unpacked::String(_), None) => select(vm, this, index, None)?.ok_or_else(|| Error::index("string not matched"))?,
+        (Unpacked::String(_), None) => {
+            select(vm, this, index, None)?.ok_or_else(|| Error::index("string not matched"))?
+        }
         _ if !index.is_fixnum() && regexp::is_regexp(index) => matched_group(vm, this, index, second)?,
         _ => {
             let (index, count) = (vm.convert(index)?, second.map_or(Ok(1), |count| vm.convert(count))?);
@@ -189,7 +191,8 @@ fn spliced_span(vm: &mut Vm, string: Str, selector: &[Value]) -> Result<Span> {
     let span = match *selector {
         [index, count] => {
             let (index, count) = (vm.convert(index)?, vm.convert(count)?);
-            byte_span(string, index, count).ok_or_else(|| if count < 0 { negative_length(count) } else { index_outside(index) })?
+            byte_span(string, index, count)
+                .ok_or_else(|| if count < 0 { negative_length(count) } else { index_outside(index) })?
         }
         [range] => {
             let range = vm.convert(range)?;

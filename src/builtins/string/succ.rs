@@ -24,7 +24,8 @@ enum Step {
 }
 
 fn step_alphanumeric(encoding: Encoding, code: u32, sort: Sort, length: usize) -> Option<Step> {
-    let like = |code: u32| encoding.encode(code).filter(|char| char.len() == length && sort_of(encoding, code) == Some(sort));
+    let like =
+        |code: u32| encoding.encode(code).filter(|char| char.len() == length && sort_of(encoding, code) == Some(sort));
     // A run of letters may have a gap of one.
     if let Some(next) = like(code + 1).or_else(|| like(code + 2).filter(|_| sort == Sort::Letter)) {
         return Some(Step::Next(next));

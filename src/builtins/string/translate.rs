@@ -1,7 +1,7 @@
 //! Counting, deleting, squeezing and translating sets of characters.
 
 use super::selector::{Selection, Selector};
-use super::{adopt_if_changed, check_writable, invalid_bytes, is_bytewise, compatible_encoding, keeping_ascii};
+use super::{adopt_if_changed, check_writable, compatible_encoding, invalid_bytes, is_bytewise, keeping_ascii};
 use crate::builtins::prelude::*;
 
 /// Visits the code point and bytes of each character.
@@ -72,7 +72,9 @@ fn remove<const REPEATS_ONLY: bool>(vm: &mut Vm, this: Str, selectors: &[Value])
         && let Some(unwanted) = lone_byte(vm, this, selector)
         && this.is_valid(vm)
     {
-        return Ok(filter_bytes(vm, this, |byte, previous| (byte != unwanted) | (REPEATS_ONLY & (previous != Some(byte)))));
+        return Ok(filter_bytes(vm, this, |byte, previous| {
+            (byte != unwanted) | (REPEATS_ONLY & (previous != Some(byte)))
+        }));
     }
     let selection = Selection::new(vm, this, selectors)?;
     if selection.works_bytewise(vm, this) {
@@ -131,7 +133,8 @@ impl Translation {
         }
         let index = self.from.ranges.iter().rposition(|&(first, last)| first <= code && code <= last)?;
         let size = |&(first, last): &(u32, u32)| u64::from(last - first) + 1;
-        let mut place = self.from.ranges[..index].iter().map(size).sum::<u64>() + u64::from(code - self.from.ranges[index].0);
+        let mut place =
+            self.from.ranges[..index].iter().map(size).sum::<u64>() + u64::from(code - self.from.ranges[index].0);
         for range in &self.to.ranges {
             if place < size(range) {
                 return Some(range.0 + place as u32);
@@ -188,12 +191,16 @@ fn translate(vm: &mut Vm, this: Str, from: Str, to: Str, squeezes: bool) -> Resu
     let translation = Translation { from: Selector::parse(vm, from, true)?, to: Selector::parse(vm, to, false)? };
     let is_ascii = from.is_ascii(vm) && to.is_ascii(vm);
     let spares_others = !translation.from.is_negated && this.encoding().is_ascii_transparent() && this.is_valid(vm);
-    if !squeezes && (is_ascii && (is_bytewise(vm, this) || spares_others) || encoding.is_single_byte() && encoding == this.encoding()) {
+    if !squeezes
+        && (is_ascii && (is_bytewise(vm, this) || spares_others)
+            || encoding.is_single_byte() && encoding == this.encoding())
+    {
         let table = translation.byte_table();
         return Ok(map_bytes(vm, this, is_ascii && spares_others, |byte| table[usize::from(byte)]));
     }
     let out = vm.string_with_capacity(this.len(), this.encoding());
-    let lowest = translation.from.ranges.iter().map(|range| range.0).min().filter(|_| !translation.from.is_negated).unwrap_or(0);
+    let lowest =
+        translation.from.ranges.iter().map(|range| range.0).min().filter(|_| !translation.from.is_negated).unwrap_or(0);
     let (mut previous, mut is_recoded) = (None, false);
     each_char(vm, this, |code, char| {
         let target = if code < lowest { None } else { translation.translate(code) };

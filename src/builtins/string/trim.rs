@@ -2,7 +2,7 @@
 
 use super::search::{ends_with, is_boundary};
 use super::selector::Selection;
-use super::{check_not_dummy, check_writable, invalid_bytes, compatible_encoding, keeping_ascii};
+use super::{check_not_dummy, check_writable, compatible_encoding, invalid_bytes, keeping_ascii};
 use crate::builtins::prelude::*;
 
 type Span = std::ops::Range<usize>;
@@ -42,7 +42,8 @@ fn stripped(vm: &mut Vm, this: Str, sides: Sides, selectors: &[Value]) -> Result
     }
     let bytes = this.bytes(vm);
     let is_kept = |&byte: &u8| !is_blank(byte.into());
-    let end = if sides == Sides::Left { bytes.len() } else { bytes.iter().rposition(is_kept).map_or(0, |last| last + 1) };
+    let end =
+        if sides == Sides::Left { bytes.len() } else { bytes.iter().rposition(is_kept).map_or(0, |last| last + 1) };
     let start = if sides == Sides::Right { 0 } else { bytes[..end].iter().position(is_kept).unwrap_or(end) };
     Ok(start..end)
 }

@@ -64,7 +64,9 @@ fn casecmp(heap: &Heap, this: Symbol, other: Value) -> Option<Ordering> {
 
 #[method(Symbol, "casecmp?", allocates)]
 fn is_casecmp(heap: &Heap, this: Symbol, other: Value) -> Result<Option<bool>> {
-    other.cast().map_or(Ok(None), |other| string::equals_folded(heap, heap.symbol_string(this), heap.symbol_string(other)))
+    other
+        .cast()
+        .map_or(Ok(None), |other| string::equals_folded(heap, heap.symbol_string(this), heap.symbol_string(other)))
 }
 
 #[method(Symbol, "length" | "size", allocates)]

@@ -4,8 +4,8 @@ use crate::builtins::prelude::*;
 use crate::builtins::{encoding, string};
 
 const OPERATORS: [&[u8]; 28] = [
-    b"+", b"-", b"*", b"/", b"%", b"**", b"+@", b"-@", b"==", b"===", b"=~", b"!", b"!=", b"!~", b"<", b"<=", b">", b">=",
-    b"<=>", b"<<", b">>", b"&", b"|", b"^", b"~", b"`", b"[]", b"[]=",
+    b"+", b"-", b"*", b"/", b"%", b"**", b"+@", b"-@", b"==", b"===", b"=~", b"!", b"!=", b"!~", b"<", b"<=", b">",
+    b">=", b"<=>", b"<<", b">>", b"&", b"|", b"^", b"~", b"`", b"[]", b"[]=",
 ];
 
 fn is_identifier(name: &[u8], encoding: Encoding) -> bool {
@@ -23,7 +23,9 @@ fn is_literal(name: &[u8], encoding: Encoding) -> bool {
     match name {
         [b'$', special] if b"~*$?!@/\\;,.=:<>\"&`'+0".contains(special) => true,
         [b'$', b'1'..=b'9', digits @ ..] => digits.iter().all(u8::is_ascii_digit),
-        [b'$', b'-', option @ ..] => encoding.chars(option).count() == 1 && (option[0].is_ascii_digit() || is_identifier(option, encoding)),
+        [b'$', b'-', option @ ..] => {
+            encoding.chars(option).count() == 1 && (option[0].is_ascii_digit() || is_identifier(option, encoding))
+        }
         [b'@', b'@', rest @ ..] | [b'@' | b'$', rest @ ..] => is_identifier(rest, encoding),
         [stem @ .., b'?' | b'!' | b'='] if is_identifier(stem, encoding) => true,
         _ => is_identifier(name, encoding) || OPERATORS.contains(&name),

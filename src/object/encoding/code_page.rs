@@ -18,9 +18,11 @@ impl CodePage {
     }
 
     fn read(name: &str) -> Option<Self> {
-        let line = include_str!("code_pages.txt").lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '))?;
+        let line =
+            include_str!("code_pages.txt").lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '))?;
         let upper: Vec<_> = line.split(' ').map(|code| char::from_u32(u32::from_str_radix(code, 16).ok()?)).collect();
-        let mut reverse: Vec<_> = upper.iter().zip(0x80..=0xff).filter_map(|(&char, byte)| Some((char?, byte))).collect();
+        let mut reverse: Vec<_> =
+            upper.iter().zip(0x80..=0xff).filter_map(|(&char, byte)| Some((char?, byte))).collect();
         reverse.sort_unstable();
         Some(Self { upper, reverse })
     }

@@ -128,9 +128,7 @@ impl Form {
             (Self::EucJp, 0x8f) => followed_by(bytes, [EUC, EUC]),
             (Self::EucTw, 0x8e) => followed_by(bytes, [0xa1..=0xb0, EUC, EUC]),
             (Self::ShiftJis, 0x81..=0x9f | 0xe0..0xfd) => pair(|trail| matches!(trail, 0x40..=0x7e | 0x80..0xfd)),
-            (Self::Big5, 0xa1..=0xfe) => {
-                pair(|trail| matches!(trail, 0x40..=0x7e | 0xa1..=0xfe))
-            }
+            (Self::Big5, 0xa1..=0xfe) => pair(|trail| matches!(trail, 0x40..=0x7e | 0xa1..=0xfe)),
             (Self::Cp949, 0x81..=0xfe) => pair(|trail| trail.is_ascii_alphabetic() || (0x81..=0xfe).contains(&trail)),
             (Self::Gb18030, 0x81..=0x84 | 0x90..=0xe3) if bytes.get(1).is_some_and(u8::is_ascii_digit) => {
                 followed_by(bytes, [ANY, 0x81..=0xfe, b'0'..=b'9'])
