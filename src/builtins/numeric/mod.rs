@@ -1,0 +1,23 @@
+//! Numeric, Integer, Float, Rational, Complex and Math, and the conversions between numbers and text.
+
+pub mod arithmetic;
+mod bits;
+mod coercion;
+mod conversion;
+mod exact;
+mod float;
+mod integer;
+mod math;
+mod parse;
+mod rounding;
+mod text;
+
+pub use arithmetic::{compare, float_mod, float_to_integer, integer_op, integer_to_float};
+pub use conversion::{to_float, to_integer};
+pub use exact::{is_complex, is_rational, rational, rational_parts};
+pub use parse::{parse_float, parse_integer};
+pub use text::{float_to_s, write_float, write_integer};
+
+crate::core_source!("numeric.rb");
+crate::core_source!("rational.rb");
+crate::core_source!("complex.rb");
