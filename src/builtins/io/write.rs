@@ -119,7 +119,7 @@ fn is_plain(heap: &Heap, io: Io) -> bool {
     let key = heap.method_epoch.get() | u64::from(io.value().class_id().0);
     let is_built_in = |name| {
         let method = heap.find_method(heap.dispatch_class(io.value()), name);
-        method.is_some_and(|method| matches!(method.body(), Body::Builtin(builtin) if builtin.class == sym!("IO")))
+        method.is_some_and(|method| method.is_builtin && method.original_name == name)
     };
     if io.plain_for.get() != key && is_built_in(sym!("write")) && is_built_in(sym!("puts")) {
         io.plain_for.set(key);
@@ -131,7 +131,7 @@ fn is_plain(heap: &Heap, io: Io) -> bool {
 fn takes_many(vm: &mut Vm, target: Value) -> bool {
     let method = vm.find_method(vm.dispatch_class(target), sym!("write"));
     method.is_some_and(|method| match vm.body(method) {
-        Ok(Body::Builtin(builtin)) => builtin.signature.arity() != 1,
+        Ok(Body::Native(builtin)) => builtin.signature.arity() != 1,
         Ok(Body::Code(code)) => code.arity() != 1,
         _ => false,
     })

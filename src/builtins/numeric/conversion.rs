@@ -5,10 +5,7 @@ use super::parse::{parse_complex, parse_float, parse_integer, parse_prefixed_int
 use crate::builtins::prelude::*;
 
 fn ascii_bytes(heap: &Heap, text: Str) -> Result<&[u8]> {
-    if !text.encoding().is_ascii_compatible() {
-        return Err(Error::incompatible_encodings(format!("ASCII incompatible encoding: {}", text.encoding().name())));
-    }
-    Ok(text.bytes(heap))
+    crate::builtins::encoding::check_ascii_compatible(text.encoding()).map(|()| text.bytes(heap))
 }
 
 fn invalid_radix(radix: i64) -> Error {
@@ -16,7 +13,7 @@ fn invalid_radix(radix: i64) -> Error {
 }
 
 fn invalid_value(vm: &mut Vm, converter: &str, text: Str) -> Error {
-    if converter != "Float" && text.bytes(vm).contains(&0) {
+    if converter == "convert" && text.bytes(vm).contains(&0) {
         return Error::argument("string contains null byte");
     }
     match vm.inspect_text(text.value()) {
@@ -198,7 +195,7 @@ fn try_convert(vm: &mut Vm, _: Value, value: Value) -> Result<Value> {
 /// Names a value as conversion errors do.
 #[primitive(allocates)]
 fn operand_name(heap: &Heap, value: Value) -> String {
-    heap.describe_operand(value).to_string()
+    heap.describe_operand(value)
 }
 
 /// `respond_to?(name, true)`, for any object, a BasicObject too.

@@ -75,5 +75,5 @@ fn integer_gcd(heap: &Heap, a: Value, b: Value) -> Value {
 #[primitive]
 fn hash_of_parts(vm: &mut Vm, first: Value, second: Value) -> Result<Value> {
     let (first, second) = (vm.hash_of(first)?, vm.hash_of(second)?);
-    Ok(Value::from_hash(vm.mix_hash(first, second)))
+    Ok(Value::from_hash(crate::vm::mix_hash(first, second)))
 }

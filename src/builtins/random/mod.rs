@@ -4,7 +4,6 @@ mod twister;
 
 use crate::builtins::numeric::arithmetic::{self, with_magnitude};
 use crate::builtins::prelude::*;
-use crate::heap::{Managed, Trace, Tracer};
 use std::cell::{Cell, RefCell};
 use twister::{Twister, WORDS};
 

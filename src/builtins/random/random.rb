@@ -34,7 +34,7 @@ class Random
       return __fraction(source, false) if Primitive.is_undefined(limit)
 
       (!Primitive.same(limit, nil) && __draw(source, limit)) ||
-        raise(ArgumentError, "invalid argument - #{Primitive.same(limit, nil) ? 'nil' : limit}")
+        raise(ArgumentError, "invalid argument - #{limit}")
     end
 
     # Nil if the limit admits no number.
@@ -42,7 +42,7 @@ class Random
       return __in_range(source, limit) if Primitive.is_range(limit)
       return __up_to(source, Primitive.to_int(limit) - 1) unless Primitive.is_float(limit)
 
-      __fraction(source, false) * limit if __finite(limit) > 0.0
+      __fraction(source, false) * (limit == 0.0 ? 1.0 : limit) if __finite(limit) >= 0.0
     end
 
     def __fraction(source, inclusive)
