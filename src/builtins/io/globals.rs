@@ -35,10 +35,12 @@ impl Trace for Globals {
 
 #[initializer(IO)]
 fn initialize(vm: &mut Vm, class: Class) -> Result<()> {
-    let seeks = [(sym!("SEEK_SET"), libc::SEEK_SET), (sym!("SEEK_CUR"), libc::SEEK_CUR), (sym!("SEEK_END"), libc::SEEK_END)];
+    let seeks =
+        [(sym!("SEEK_SET"), libc::SEEK_SET), (sym!("SEEK_CUR"), libc::SEEK_CUR), (sym!("SEEK_END"), libc::SEEK_END)];
     define_integers(vm, class, &seeks);
     define_integers(vm, class, &[(sym!("SEEK_DATA"), libc::SEEK_DATA), (sym!("SEEK_HOLE"), libc::SEEK_HOLE)]);
-    let events = [(sym!("READABLE"), libc::POLLIN), (sym!("PRIORITY"), libc::POLLPRI), (sym!("WRITABLE"), libc::POLLOUT)];
+    let events =
+        [(sym!("READABLE"), libc::POLLIN), (sym!("PRIORITY"), libc::POLLPRI), (sym!("WRITABLE"), libc::POLLOUT)];
     define_integers(vm, class, &events.map(|(name, event)| (name, event.into())));
 
     let [stdin, stdout, stderr] = [

@@ -153,7 +153,8 @@ fn allocate(heap: &Heap, class: Class) -> Result<Value> {
 
 impl Stream {
     pub fn allocate(heap: &Heap, class: Class) -> Io {
-        let descriptor = Descriptor { fd: Cell::new(CLOSED), output: RefCell::default(), closes_itself: Cell::new(true) };
+        let descriptor =
+            Descriptor { fd: Cell::new(CLOSED), output: RefCell::default(), closes_itself: Cell::new(true) };
         let stream = Self {
             descriptor: Rc::new(descriptor),
             globals: heap.state(),
@@ -226,7 +227,9 @@ impl Stream {
     #[inline]
     pub fn fd(&self) -> Result<i32> {
         match self.descriptor.fd.get() {
-            CLOSED => Err(Error::io(if self.has(Mode::INITIALIZED) { "closed stream" } else { "uninitialized stream" })),
+            CLOSED => {
+                Err(Error::io(if self.has(Mode::INITIALIZED) { "closed stream" } else { "uninitialized stream" }))
+            }
             fd => Ok(fd),
         }
     }
@@ -234,7 +237,8 @@ impl Stream {
     #[cold]
     pub fn failure(&self, heap: &Heap, errno: i32, function: &str) -> Error {
         let path = self.path.get().cast::<Str>();
-        let error = Error::errno(errno, path.map(|path| format!("@ {function} - {}", path.text(heap))).unwrap_or_default());
+        let error =
+            Error::errno(errno, path.map(|path| format!("@ {function} - {}", path.text(heap))).unwrap_or_default());
         if errno == libc::EPIPE && self.has(Mode::STANDARD) {
             // Unless it is rescued, this ends the process as the signal would have: quietly.
             return error.with(sym!("signo"), Value::fixnum(libc::SIGPIPE.into()));
@@ -337,7 +341,10 @@ impl Stream {
     pub fn give_back_input(&self) {
         let unread = self.buffered() as i64;
         // SAFETY: it takes any numbers.
-        if unread > 0 && !self.has(Mode::DUPLEX) && unsafe { libc::lseek(self.descriptor.fd.get(), -unread, libc::SEEK_CUR) } >= 0 {
+        if unread > 0
+            && !self.has(Mode::DUPLEX)
+            && unsafe { libc::lseek(self.descriptor.fd.get(), -unread, libc::SEEK_CUR) } >= 0
+        {
             self.input.borrow_mut().consume(unread as usize);
         }
     }
@@ -348,7 +355,11 @@ impl Stream {
         if !self.has(Mode::READABLE) {
             return Err(Error::io("not opened for reading"));
         }
-        if self.has(Mode::WRITABLE) { self.flush(vm) } else { self.tied_writer.get().map_or(Ok(()), |writer| writer.flush(vm)) }
+        if self.has(Mode::WRITABLE) {
+            self.flush(vm)
+        } else {
+            self.tied_writer.get().map_or(Ok(()), |writer| writer.flush(vm))
+        }
     }
 
     #[inline]

@@ -145,13 +145,17 @@ fn takes_ascii(io: Io) -> bool {
 #[inline]
 fn needs_conversion(heap: &Heap, io: Io, string: Str) -> bool {
     let differs = |external| external != Encoding::BINARY && external != string.encoding();
-    io.conversion.get().is_some() || io.external.get().is_some_and(differs) && !(takes_ascii(io) && string.is_ascii(heap))
+    io.conversion.get().is_some()
+        || io.external.get().is_some_and(differs) && !(takes_ascii(io) && string.is_ascii(heap))
 }
 
 /// Writes an Integer or a Float without making a String of it.
 #[inline]
 fn write_number(heap: &Heap, io: Io, value: Value) -> Option<usize> {
-    if !(value.is_fixnum() || value.is_flonum()) || !takes_ascii(io) || heap.is_redefined(value.class_id(), sym!("to_s")) {
+    if !(value.is_fixnum() || value.is_flonum())
+        || !takes_ascii(io)
+        || heap.is_redefined(value.class_id(), sym!("to_s"))
+    {
         return None;
     }
     let mut output = io.descriptor.output.borrow_mut();
@@ -167,7 +171,8 @@ fn write_through(vm: &mut Vm, io: Io, string: Str) -> Result<usize> {
     io.flush(vm)?;
     let mut done = 0;
     while done < string.len() {
-        done += io.transfer(vm, (libc::POLLOUT, "io_write"), |vm, fd| io.write_some(vm, fd, &string.bytes(vm)[done..]))?;
+        done +=
+            io.transfer(vm, (libc::POLLOUT, "io_write"), |vm, fd| io.write_some(vm, fd, &string.bytes(vm)[done..]))?;
     }
     Ok(done)
 }
@@ -175,8 +180,9 @@ fn write_through(vm: &mut Vm, io: Io, string: Str) -> Result<usize> {
 #[method(IO, "write")]
 fn write(vm: &mut Vm, this: Io, Rest(values): Rest) -> Result<usize> {
     let sink = match Sink::buffer(this) {
-        Err(_) if let &[only] = values
-            && vm.to_s(only)?.is_empty() =>
+        Err(_)
+            if let &[only] = values
+                && vm.to_s(only)?.is_empty() =>
         {
             return Ok(0);
         }

@@ -264,7 +264,9 @@ fn word_modular_power(base: u64, exponent: u64, modulus: u64) -> u64 {
         result
     }
     if modulus >> 32 != 0 {
-        return square_and_multiply(base, exponent, |a, b| (u128::from(a) * u128::from(b) % u128::from(modulus)) as u64);
+        return square_and_multiply(base, exponent, |a, b| {
+            (u128::from(a) * u128::from(b) % u128::from(modulus)) as u64
+        });
     }
     // Barrett reduction: the estimated quotient is short by at most one.
     let reciprocal = u128::from(u64::MAX / modulus);

@@ -4,7 +4,11 @@ use crate::builtins::prelude::*;
 
 /// How coercion and comparison errors name an operand.
 fn describe(vm: &mut Vm, operand: Value) -> Result<String> {
-    if operand.is_immediate() || operand.as_float().is_some() { vm.inspect_text(operand) } else { Ok(vm.class_name(operand)) }
+    if operand.is_immediate() || operand.as_float().is_some() {
+        vm.inspect_text(operand)
+    } else {
+        Ok(vm.class_name(operand))
+    }
 }
 
 /// `None` if `other` has no `coerce`, or if it declines with nil where that is allowed.

@@ -91,7 +91,9 @@ fn convert_by(vm: &mut Vm, value: Value, method: Symbol, target: &str, fits: fn(
 
 /// Turns an exception into `None`, and lets a jump pass.
 fn rescue<T>(vm: &mut Vm, result: Result<T>) -> Result<Option<T>> {
-    result.map(Some).or_else(|mut error| if vm.is_error(&mut error, sym!("StandardError")) { Ok(None) } else { Err(error) })
+    result
+        .map(Some)
+        .or_else(|mut error| if vm.is_error(&mut error, sym!("StandardError")) { Ok(None) } else { Err(error) })
 }
 
 /// `Integer(value)`

@@ -88,7 +88,11 @@ pub(super) fn modulus(heap: &Heap, dividend: f64, divisor: f64) -> Result<Value>
 
 pub(super) fn quotient_and_modulus(heap: &Heap, dividend: f64, divisor: f64) -> Result<Value> {
     let remainder = dividend % nonzero(divisor)?;
-    let whole = if dividend.is_infinite() && divisor.is_finite() { dividend } else { ((dividend - remainder) / divisor).round() };
+    let whole = if dividend.is_infinite() && divisor.is_finite() {
+        dividend
+    } else {
+        ((dividend - remainder) / divisor).round()
+    };
     let quotient = float_to_integer(heap, whole - f64::from(divisor * remainder < 0.0))?;
     Ok(heap.array(&[quotient, heap.float(float_mod(dividend, divisor))]).value())
 }

@@ -80,7 +80,8 @@ fn modulo(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
 
 #[primitive]
 fn integer_divmod(vm: &mut Vm, this: Value, other: Value) -> Result<Value> {
-    let exact = |heap: &Heap| Ok(heap.array(&<[Value; 2]>::from(arithmetic::divide(heap, this, nonzero(other)?))).value());
+    let exact =
+        |heap: &Heap| Ok(heap.array(&<[Value; 2]>::from(arithmetic::divide(heap, this, nonzero(other)?))).value());
     binary(vm, (this, sym!("divmod"), other), exact, float::quotient_and_modulus)
 }
 

@@ -52,7 +52,8 @@ impl Scanner<'_> {
     #[inline]
     fn integer(&mut self, heap: &Heap, radix: u32, negative: bool) -> Option<Value> {
         let (mut again, mut number) = (*self, 0_i64);
-        let count = self.digits(radix, |_, digit| number = number.wrapping_mul(radix.into()).wrapping_add(digit.into()));
+        let count =
+            self.digits(radix, |_, digit| number = number.wrapping_mul(radix.into()).wrapping_add(digit.into()));
         if count <= if radix <= 10 { 18 } else { 11 } {
             return (count > 0).then(|| Value::fixnum(if negative { -number } else { number }));
         }
@@ -84,7 +85,11 @@ impl Scanner<'_> {
         }
         let exponent = ahead.exponent(b"eE");
         *self = ahead;
-        Some(Decimal { digits, exponent: exponent.unwrap_or(0) - places as i64, is_float: has_point || exponent.is_some() })
+        Some(Decimal {
+            digits,
+            exponent: exponent.unwrap_or(0) - places as i64,
+            is_float: has_point || exponent.is_some(),
+        })
     }
 
     /// What follows `0x`.
@@ -164,7 +169,13 @@ pub fn parse_integer(heap: &Heap, bytes: &[u8], radix: u32, strict: bool) -> Opt
 
 /// With `obeys_prefix`, a prefix overrides `radix`; otherwise only the prefix of `radix` is allowed.
 #[inline]
-pub(super) fn parse_prefixed_integer(heap: &Heap, bytes: &[u8], mut radix: u32, obeys_prefix: bool, strict: bool) -> Option<Value> {
+pub(super) fn parse_prefixed_integer(
+    heap: &Heap,
+    bytes: &[u8],
+    mut radix: u32,
+    obeys_prefix: bool,
+    strict: bool,
+) -> Option<Value> {
     let mut scanner = Scanner(bytes);
     scanner.skip_space();
     let negative = scanner.sign();
@@ -216,7 +227,8 @@ pub(super) fn parse_rational(heap: &Heap, bytes: &[u8], strict: bool) -> Result<
         && let Some(divisor) = ahead.decimal()
     {
         let (above, below) = divisor.fraction(heap)?;
-        (scanner, numerator, denominator) = (ahead, multiply(heap, numerator, below), multiply(heap, denominator, above));
+        (scanner, numerator, denominator) =
+            (ahead, multiply(heap, numerator, below), multiply(heap, denominator, above));
     }
     if strict && !scanner.is_finished() {
         return Ok(None);

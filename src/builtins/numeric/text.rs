@@ -26,8 +26,11 @@ fn fixnum_text(buffer: &mut [u8; 65], number: i64, radix: u32) -> &[u8] {
         rest /= 100;
     }
     while rest >= radix {
-        let (quotient, digit) =
-            if radix.is_power_of_two() { (rest >> radix.ilog2(), rest & (radix - 1)) } else { (rest / radix, rest % radix) };
+        let (quotient, digit) = if radix.is_power_of_two() {
+            (rest >> radix.ilog2(), rest & (radix - 1))
+        } else {
+            (rest / radix, rest % radix)
+        };
         (rest, start) = (quotient, start - 1);
         buffer[start] = DIGITS[digit as usize];
     }

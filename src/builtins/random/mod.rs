@@ -35,7 +35,9 @@ impl Trace for DefaultGenerator {
 /// An Integer's magnitude in 32-bit words, at least one.
 fn half_words(integer: Value) -> Vec<u32> {
     let count = arithmetic::magnitude_bits(integer).div_ceil(32).max(1) as usize;
-    with_magnitude(integer, |words| words.iter().flat_map(|&word| [word as u32, (word >> 32) as u32]).take(count).collect())
+    with_magnitude(integer, |words| {
+        words.iter().flat_map(|&word| [word as u32, (word >> 32) as u32]).take(count).collect()
+    })
 }
 
 fn from_half_words(heap: &Heap, halves: &[u32]) -> Value {
@@ -69,7 +71,9 @@ pub fn forget_seed(heap: &Heap) {
 
 /// A number in `0...limit` from the `random:` argument of `shuffle` or `sample`.
 pub fn below(vm: &mut Vm, random: Option<Value>, limit: u64) -> Result<u64> {
-    let random = random.filter(|&random| !random.is::<Gc<Generator>>() && random != vm.core_class(sym!("Random")).value()).ok_or(random);
+    let random = random
+        .filter(|&random| !random.is::<Gc<Generator>>() && random != vm.core_class(sym!("Random")).value())
+        .ok_or(random);
     let source = match random {
         Ok(source) => source,
         Err(own) => return Ok(generator(vm, own.into())?.twister.borrow_mut().up_to(limit.saturating_sub(1))),
@@ -170,7 +174,8 @@ fn marshal_dump(heap: &Heap, this: Gc<Generator>) -> Array {
 #[primitive(leaf)]
 fn random_restore(heap: &Heap, this: Gc<Generator>, state: Value, left: i64, seed: Value) -> Result<()> {
     let left = usize::try_from(left).ok().filter(|left| (1..=WORDS).contains(left));
-    let mut twister = Twister { state: [0; WORDS], index: WORDS + 1 - left.ok_or_else(|| Error::argument("wrong value"))? };
+    let mut twister =
+        Twister { state: [0; WORDS], index: WORDS + 1 - left.ok_or_else(|| Error::argument("wrong value"))? };
     twister.state.iter_mut().zip(half_words(state)).for_each(|(word, saved)| *word = saved);
     this.twister.replace(twister);
     this.seed.set(seed);

@@ -39,7 +39,8 @@ impl Twister {
 
     #[inline(never)]
     fn refill(&mut self) {
-        let twist = |high: u32, low: u32| (high & 1 << 31 | low & !(1 << 31)) >> 1 ^ (low & 1).wrapping_neg() & 0x9908_b0df;
+        let twist =
+            |high: u32, low: u32| (high & 1 << 31 | low & !(1 << 31)) >> 1 ^ (low & 1).wrapping_neg() & 0x9908_b0df;
         let state = &mut self.state;
         for at in 0..WORDS - OFFSET {
             state[at] = state[at + OFFSET] ^ twist(state[at], state[at + 1]);
@@ -68,8 +69,11 @@ impl Twister {
     #[inline]
     pub fn fraction(&mut self, inclusive: bool) -> f64 {
         let (high, low) = (u64::from(self.word()), u64::from(self.word()));
-        let units =
-            if inclusive { ((u128::from(high << 32 | low) * (1 << 53 | 1)) >> 64) as u64 } else { high >> 5 << 26 | low >> 6 };
+        let units = if inclusive {
+            ((u128::from(high << 32 | low) * (1 << 53 | 1)) >> 64) as u64
+        } else {
+            high >> 5 << 26 | low >> 6
+        };
         units as i64 as f64 / (1_u64 << 53) as f64
     }
 
@@ -97,7 +101,8 @@ impl Twister {
         'draw: loop {
             let mut is_at_limit = true;
             for (at, &limit) in most.iter().enumerate().rev() {
-                words[at] = self.word() & if at + 1 == most.len() { u32::MAX >> limit.leading_zeros().min(31) } else { u32::MAX };
+                words[at] = self.word()
+                    & if at + 1 == most.len() { u32::MAX >> limit.leading_zeros().min(31) } else { u32::MAX };
                 if is_at_limit && words[at] > limit {
                     continue 'draw;
                 }
