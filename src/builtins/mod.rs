@@ -14,6 +14,7 @@ pub mod load;
 pub mod module;
 pub mod numeric;
 mod pack;
+mod pathname;
 mod primitives;
 pub mod proc;
 pub mod random;

@@ -73,7 +73,7 @@ fn extreme(vm: &mut Vm, array: Array, wanted: Ordering) -> Result<Value> {
             // Any Float beats NaN.
             None if element.as_float().is_some() && best.as_float().is_some_and(f64::is_nan) => wanted,
             None if element.as_float().is_some_and(f64::is_nan) && best.as_float().is_some() => continue,
-            None => orders.compare(vm, element, best)?,
+            None => orders.compare(vm, best, element)?.reverse(),
         };
         if order == wanted {
             best = element;

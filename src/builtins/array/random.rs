@@ -1,7 +1,7 @@
 //! `shuffle` and `sample`. A seeded generator gives the same results as on CRuby.
 
-use crate::builtins::comparable::by_dispatch::random;
 use crate::builtins::prelude::*;
+use crate::builtins::random;
 
 fn below(vm: &mut Vm, generator: Option<Value>, limit: usize) -> Result<usize> {
     Ok(random::below(vm, generator, limit as u64)? as usize)

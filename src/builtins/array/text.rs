@@ -1,6 +1,6 @@
 //! `join` and `inspect`.
 
-use crate::builtins::comparable::by_dispatch::numeric;
+use crate::builtins::numeric;
 use crate::builtins::prelude::*;
 
 #[method(Array, "inspect" | "to_s")]

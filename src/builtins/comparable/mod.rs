@@ -1,9 +1,7 @@
 //! Comparable, and `<=>` as the rest of the core library uses it.
 
-pub mod by_dispatch;
-
-use crate::builtins::comparable::by_dispatch::{numeric, string};
 use crate::builtins::prelude::*;
+use crate::builtins::{numeric, string};
 use std::cmp::Ordering;
 
 crate::core_source!("comparable.rb");

@@ -1,8 +1,8 @@
 //! `Hash#inspect`.
 
 use crate::builtins::array::append_ascii;
-use crate::builtins::comparable::by_dispatch::symbol;
 use crate::builtins::prelude::*;
+use crate::builtins::symbol;
 
 #[method(Hash, "inspect" | "to_s")]
 fn inspect(vm: &mut Vm, this: Hash) -> Result<Str> {

@@ -82,7 +82,12 @@ fn registered_path_here(vm: &mut Vm, _: Value, name: Symbol, inherited: Opt<bool
 /// CRuby has these at start-up.
 #[initializer(Object)]
 fn register_libraries(vm: &mut Vm, object: Class) -> Result<()> {
-    for (name, feature) in [(sym!("RbConfig"), "rbconfig"), (sym!("Gem"), "rubygems"), (sym!("Monitor"), "monitor")] {
+    for (name, feature) in [
+        (sym!("RbConfig"), "rbconfig"),
+        (sym!("Gem"), "rubygems"),
+        (sym!("Monitor"), "monitor"),
+        (sym!("Pathname"), "pathname.rb"),
+    ] {
         vm.put_constant(object, name, Constant::new(ConstantValue::Autoload(vm.ascii(feature).frozen(vm))));
     }
     Ok(())
