@@ -11,6 +11,7 @@ pub mod hash;
 pub mod io;
 pub mod kernel;
 pub mod load;
+mod marshal;
 pub mod module;
 pub mod numeric;
 mod pack;
@@ -19,10 +20,12 @@ mod primitives;
 pub mod proc;
 pub mod random;
 pub mod range;
+pub mod regexp;
 mod set;
 pub mod string;
 pub mod structure;
 pub mod symbol;
+mod time;
 
 /// What nearly every file of built-ins needs.
 #[allow(unused_imports)]

@@ -182,9 +182,14 @@ impl Heap {
         self.ivar_holder(owner)?.remove(self, name)
     }
 
+    /// Every name and value, hidden ones too, in the order in which they were first set.
+    pub fn ivar_entries(&self, owner: Value) -> Vec<(Symbol, Value)> {
+        self.ivar_holder(owner).map(|holder| holder.entries(self)).unwrap_or_default()
+    }
+
     /// The names that start with `@`, in the order in which they were first set.
     pub fn ivar_names(&self, owner: Value) -> Vec<Symbol> {
-        let entries = self.ivar_holder(owner).map(|holder| holder.entries(self)).unwrap_or_default();
+        let entries = self.ivar_entries(owner);
         entries.into_iter().map(|(name, _)| name).filter(|&name| self.symbols.bytes(name).starts_with(b"@")).collect()
     }
 

@@ -77,6 +77,11 @@ impl Scratch {
         &self.registers[..self.captures]
     }
 
+    /// For a caller that searched a converted copy of its text.
+    pub fn offsets_mut(&mut self) -> &mut [usize] {
+        &mut self.registers[..self.captures]
+    }
+
     #[inline]
     pub fn group(&self, group: usize) -> Option<Range<usize>> {
         let &[start, end] = self.offsets().get(2 * group..)?.first_chunk()?;

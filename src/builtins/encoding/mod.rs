@@ -9,7 +9,7 @@ mod step;
 pub use encode::transcode;
 
 use crate::builtins::prelude::*;
-use crate::builtins::string::pending::regexp;
+use crate::builtins::regexp;
 use std::cell::{Cell, OnceCell};
 
 crate::core_source!("encoding.rb");

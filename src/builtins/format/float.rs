@@ -3,7 +3,7 @@
 use super::integer::write_digits;
 use super::{Output, Style};
 use crate::builtins::prelude::*;
-use crate::builtins::string::pending::numeric;
+use crate::builtins::numeric;
 use dashu_int::ops::UnsignedAbs;
 use dashu_int::{IBig, UBig};
 

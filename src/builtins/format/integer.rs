@@ -2,7 +2,7 @@
 
 use super::{Output, Style};
 use crate::builtins::prelude::*;
-use crate::builtins::string::pending::numeric;
+use crate::builtins::numeric;
 use dashu_int::IBig;
 use dashu_int::ops::{BitTest, UnsignedAbs};
 

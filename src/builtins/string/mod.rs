@@ -9,7 +9,6 @@ mod chars;
 mod inspect;
 mod justify;
 mod normalize;
-pub mod pending;
 mod pieces;
 mod scrub;
 mod search;

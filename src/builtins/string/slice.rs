@@ -5,7 +5,7 @@ use super::search::{is_boundary, locate};
 use super::{char_at, char_count, check_length, check_writable, compatible_encoding, joined_range, keeping_ascii};
 use crate::builtins::prelude::*;
 use crate::builtins::range;
-use crate::builtins::string::pending::regexp;
+use crate::builtins::regexp;
 
 type Span = std::ops::Range<usize>;
 
