@@ -1,6 +1,7 @@
 //! Rutile: Ruby 4.0 with an optimising JIT. `docs/architecture.md` is the map.
 
 pub mod builtins;
+pub mod cli;
 pub mod compile;
 pub mod heap;
 pub mod iseq;

@@ -1,6 +1,7 @@
 //! The core classes, a folder each: Rust primitives beside Ruby methods.
 
 pub mod array;
+pub mod binding;
 pub mod comparable;
 pub mod encoding;
 pub mod enumerable;
@@ -9,7 +10,9 @@ pub mod exception;
 pub mod format;
 pub mod hash;
 pub mod io;
+mod iseq;
 pub mod kernel;
+mod language;
 pub mod load;
 mod marshal;
 pub mod module;
@@ -18,6 +21,7 @@ mod pack;
 mod pathname;
 mod primitives;
 pub mod proc;
+pub mod program;
 pub mod random;
 pub mod range;
 pub mod regexp;

@@ -38,6 +38,8 @@ pub struct Options {
     pub frozen_string_literal: Option<bool>,
     /// The scopes around an `eval`, innermost first. Its own locals are level 0, and `scopes[0]` is level 1.
     pub scopes: Vec<Rc<Iseq>>,
+    /// Variables to declare besides those in the text.
+    pub locals: Vec<Symbol>,
     /// The root's label, if not the usual one for its kind.
     pub label: Option<Rc<str>>,
     pub switches: Switches,
@@ -53,6 +55,7 @@ impl Default for Options {
             is_core: false,
             frozen_string_literal: None,
             scopes: Vec::new(),
+            locals: Vec::new(),
             label: None,
             switches: Switches::empty(),
         }
@@ -197,6 +200,7 @@ impl<'a> Compiler<'a> {
     fn program(&mut self, program: &ProgramNode<'a>) -> Rc<Iseq> {
         self.scope.iseq.span = self.span(&program.location());
         self.scope.iseq.traits.has_env = true;
+        self.scope.iseq.locals.extend(self.options.locals.iter().copied().map(Some));
         self.declare_all(&program.locals());
         let statements = program.statements();
         if self.options.switches.intersects(Switches::LOOP | Switches::PRINT) {

@@ -27,7 +27,7 @@ impl<'a> Compiler<'a> {
         match node {
             Some(Node::ItParametersNode { .. }) => {
                 self.add_local(None);
-                self.scope.iseq.params.lead = 1;
+                (self.scope.iseq.params.lead, self.scope.iseq.params.is_it) = (1, true);
             }
             Some(node) if let Some(numbered) = node.as_numbered_parameters_node() => {
                 for number in 1..=numbered.maximum() {

@@ -21,6 +21,8 @@ pub struct Params {
     pub block: Option<Local>,
     /// A block written `|a|`, which takes an Array whole.
     pub ambiguous: bool,
+    /// A block whose one unnamed parameter is `it`.
+    pub is_it: bool,
     /// A block written `|a,|`, which takes an Array apart.
     pub trailing_comma: bool,
     /// `...`: a rest and a block parameter, with `ruby2_keywords` set.

@@ -13,7 +13,12 @@ impl Gc<ClassData> {
 
     /// In the order of method look-up.
     pub fn ancestors(self) -> impl Iterator<Item = Self> {
-        self.superclasses().flat_map(|class| (0..).map_while(move |index| class.segment.borrow().get(index).copied()))
+        self.superclasses().flat_map(Self::own_ancestors)
+    }
+
+    /// The ancestors that come before its superclass.
+    pub fn own_ancestors(self) -> impl Iterator<Item = Self> {
+        (0..).map_while(move |index| self.segment.borrow().get(index).copied())
     }
 
     /// `self <= other`

@@ -184,7 +184,13 @@ impl Heap {
         self.find_method(self.class(class.into()), name).is_some_and(|method| method.is_builtin)
     }
 
+    pub(crate) fn expire_call_caches(&self) {
+        self.method_epoch.set(self.method_epoch.get() + (1 << 32));
+    }
+
     pub(super) fn method_changed(&self, class: Class, name: Symbol) {
+        // A call that sees a refinement has also looked the name up in the ordinary way.
+        let class = self.refined_class(class).unwrap_or(class);
         if !self.methods_looked_up.borrow().contains(&name) {
             return;
         }
@@ -200,7 +206,7 @@ impl Heap {
             }
         });
         if disturbed {
-            self.method_epoch.set(self.method_epoch.get() + (1 << 32));
+            self.expire_call_caches();
         }
         for (class, former) in disturbed_core.into_iter().filter(|&(class, _)| !self.is_builtin(class, name)) {
             self.core_method_redefined(class.id, name, former);

@@ -188,6 +188,10 @@ impl Vm {
                  Specify all arguments explicitly.",
             ));
         }
+        let refined = code.refined_super_method(self, class, method.owner, method.name);
+        if refined.is_some() || self.refined_class(method.owner).is_some() {
+            return Ok(refined);
+        }
         if class.inherits_from(method.owner) {
             return Ok(self.find_super_method(class, method.owner, method.occurrence.into(), method.name));
         }
@@ -314,7 +318,8 @@ impl Vm {
     /// The code of a symbol's Proc for a receiver and one argument.
     pub(crate) fn binary_symbol_code(&mut self, unary: Gc<Code>, name: Symbol) -> Gc<Code> {
         unary.twin.get().unwrap_or_else(|| {
-            let binary = self.symbol_code(name, 1);
+            let binary =
+                Blueprint { refinements: unary.refinements.get(), ..self.symbol_code(name, 1).blueprint() }.build(self);
             unary.twin.set(Some(binary));
             unary.write_barrier(self);
             binary

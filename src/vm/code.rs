@@ -5,7 +5,7 @@
 //! instances when it is defined twice, and when call sites split a method that yields.
 
 use super::interpreter::{self, operators};
-use super::{Link, Proc, Site, Slot, Vm};
+use super::{Link, Proc, Refinements, Site, Slot, Vm};
 use crate::heap::{Gc, Managed, Tracer, Value};
 use crate::iseq::{CallId, ChildId, Insn, Iseq, IseqId, Label, Level, Script};
 use crate::object::{Class, Heap, Str, Symbol, Visibility};
@@ -180,6 +180,8 @@ pub struct Code {
     pub match_level: Option<Level>,
     /// For a split copy and the blocks in it, the code whose call site owns the copy.
     pub split_for: Option<Gc<Code>>,
+    /// Only `using` changes them, in code that is being interpreted.
+    pub refinements: Cell<Option<Gc<Refinements>>>,
     /// The tier's own record.
     pub(crate) tier_state: Cell<Option<Value>>,
     pub(super) vm: *mut Vm,
@@ -199,6 +201,7 @@ impl Managed for Code {
         tracer.visit(&(self.script, self.cref));
         tracer.visit(&self.method.map(|method| method.owner));
         tracer.visit(&self.children);
+        tracer.visit(&self.refinements);
         self.sites.iter().filter_map(OnceCell::get).for_each(|site| tracer.visit(site));
         if let Role::ClosureMethod(closure) = self.role {
             tracer.visit(&closure);
@@ -225,17 +228,34 @@ pub(crate) struct Blueprint {
     pub method: Option<MethodContext>,
     pub parent: Option<Gc<Code>>,
     pub split_for: Option<Gc<Code>>,
+    pub refinements: Option<Gc<Refinements>>,
     pub vm: *mut Vm,
 }
 
 impl Blueprint {
     /// For a file, a class body or a method.
     pub fn home(vm: &mut Vm, iseq: Rc<Iseq>, script: Gc<LoadedScript>, cref: Gc<Cref>) -> Self {
-        Self { iseq, script, role: Role::Home, cref, method: None, parent: None, split_for: None, vm }
+        Self {
+            iseq,
+            script,
+            role: Role::Home,
+            cref,
+            method: None,
+            parent: None,
+            split_for: None,
+            refinements: None,
+            vm,
+        }
+    }
+
+    /// For code that is written inside `outer`.
+    pub fn within(outer: Gc<Code>, iseq: Rc<Iseq>, script: Gc<LoadedScript>, cref: Gc<Cref>) -> Self {
+        let (refinements, vm) = (outer.refinements.get(), outer.vm);
+        Self { iseq, script, role: Role::Home, cref, method: None, parent: None, split_for: None, refinements, vm }
     }
 
     pub fn build(self, heap: &Heap) -> Gc<Code> {
-        let Self { iseq, script, role, cref, method, parent, split_for, vm } = self;
+        let Self { iseq, script, role, cref, method, parent, split_for, refinements, vm } = self;
         let is_core = script.script.is_core;
         let params = &iseq.params;
         let one_further = |level: Level| Level(level.0 + 1);
@@ -248,7 +268,13 @@ impl Blueprint {
         let is_exact = params.size() == usize::from(params.lead) && !takes_apart;
         let redefined = heap.redefined.borrow();
         let adapt = |&insn| {
-            if is_core || redefined.is_empty() { insn } else { operators::unless_redefined(insn, &iseq, &redefined) }
+            if refinements.is_some() {
+                super::refinements::as_plain_call(insn)
+            } else if is_core || redefined.is_empty() {
+                insn
+            } else {
+                operators::unless_redefined(insn, &iseq, &redefined)
+            }
         };
         heap.charge_external(iseq.insns.len() * size_of::<Slot>());
         let code = Code {
@@ -267,6 +293,7 @@ impl Blueprint {
             sites: iseq.calls.iter().map(|_| OnceCell::new()).collect(),
             children: iseq.children.iter().map(|_| Cell::new(None)).collect(),
             twin: Cell::new(None),
+            refinements: Cell::new(refinements),
             role,
             script,
             is_core,
@@ -285,7 +312,8 @@ impl Blueprint {
 impl Gc<Code> {
     pub(crate) fn blueprint(self) -> Blueprint {
         let Code { script, role, cref, method, parent, split_for, vm, .. } = *self;
-        Blueprint { iseq: self.iseq.clone(), script, role, cref, method, parent, split_for, vm }
+        let refinements = self.refinements.get();
+        Blueprint { iseq: self.iseq.clone(), script, role, cref, method, parent, split_for, refinements, vm }
     }
 
     /// The same body as another method. A block becomes a lambda that closes over `closure`.
@@ -411,6 +439,11 @@ impl Code {
 
     pub fn line_at(&self, pc: Label) -> i32 {
         self.iseq.lines.get(pc.index()).map_or(self.iseq.span.first_line, |line| line.number)
+    }
+
+    /// Makes each block anew the next time that it is passed.
+    pub(super) fn forget_blocks(&self) {
+        self.children.iter().for_each(|child| child.set(None));
     }
 
     pub(crate) fn reset_entry(&self) {

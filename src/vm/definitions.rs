@@ -34,7 +34,7 @@ impl Vm {
             }
         };
         let cref = Cref::nested(self, class, frame.code.cref);
-        let code = Blueprint::home(self, iseq, frame.code.script, cref).build(self);
+        let code = Blueprint::within(frame.code, iseq, frame.code.script, cref).build(self);
         self.invoke(code, class.value(), Args::new(&[]).into())
     }
 
@@ -109,7 +109,7 @@ impl Vm {
         // A method's body starts out public, whatever the class body around it had come to.
         let is_in_method = cref == frame.code.cref && frame.code.home().iseq.kind == IseqKind::Method;
         let default = if object.is_some() || is_in_method { DefaultVisibility::Public } else { cref.visibility.get() };
-        let blueprint = Blueprint::home(self, iseq, frame.code.script, cref);
+        let blueprint = Blueprint::within(frame.code, iseq, frame.code.script, cref);
         let code = Blueprint { method: Some(MethodContext::new(owner, name)), ..blueprint }.build(self);
         self.define_with_default(owner, name, Body::Code(code), default)
     }

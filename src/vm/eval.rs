@@ -42,7 +42,7 @@ impl Scope {
     }
 
     /// Compiled code keeps locals that no block assigns in registers across calls, which a Binding can now get round.
-    fn exposed(self, heap: &Heap) -> Self {
+    pub fn exposed(self, heap: &Heap) -> Self {
         for code in self.code.scopes().filter(|code| !code.iseq.traits.reflects) {
             if !code.script.binding_taken.replace(true) {
                 heap.assumptions.break_one(Assumption::NoBinding(code.script.cell().address()));
@@ -122,12 +122,26 @@ impl Vm {
 
     /// Compiles text inside a scope. The new scope has the variables that the text introduces.
     pub fn eval_scope(&mut self, outer: Scope, source: Str, path: &[u8], line: i32) -> Result<Scope> {
-        let scopes = outer.code.scopes().map(|code| code.iseq.clone()).collect();
-        let options =
-            Options { line, encoding: source.encoding(), scopes, ..self.compile_options(IseqKind::Eval, path) };
+        if !source.encoding().is_ascii_compatible() {
+            return Err(Error::argument("ASCII incompatible encoding"));
+        }
+        let options = Options { line, encoding: source.encoding(), ..self.compile_options(IseqKind::Eval, path) };
         let text = source.bytes(self).to_vec();
-        let (script, _) = self.compile(&text, &options)?;
-        let blueprint = Blueprint::home(self, script.script.root.clone(), script, outer.cref);
+        self.nested_scope(outer, &text, options)
+    }
+
+    /// A scope that adds one variable to another.
+    pub fn scope_with_local(&mut self, outer: Scope, name: crate::object::Symbol) -> Result<Scope> {
+        self.nested_scope(outer, b"", Options { locals: vec![name], ..self.compile_options(IseqKind::Eval, b"(eval)") })
+    }
+
+    fn nested_scope(&mut self, outer: Scope, source: &[u8], mut options: Options) -> Result<Scope> {
+        options.scopes = outer.code.scopes().map(|code| code.iseq.clone()).collect();
+        if options.scopes.len() >= usize::from(u16::MAX / 2) {
+            return Err(Error::new(sym!("SystemStackError"), "scopes are nested too deeply"));
+        }
+        let (script, _) = self.compile(source, &options)?;
+        let blueprint = Blueprint::within(outer.code, script.script.root.clone(), script, outer.cref);
         let code = Blueprint { role: Role::Block, parent: Some(outer.code), method: outer.code.method, ..blueprint }
             .build(self);
         Ok(Scope { code, env: Env::new(self, outer.env.value(), code.env_size), ..outer })
@@ -151,6 +165,11 @@ impl Vm {
                 "cannot reach the variables of a compiled frame through another built-in method",
             ));
         }
+        self.empty_scope()
+    }
+
+    /// A top level with no variables.
+    pub fn empty_scope(&mut self) -> Result<Scope> {
         let (script, _) = self.compile(b"", &self.compile_options(IseqKind::Top, b"(eval)"))?;
         Ok(self.top_scope(script))
     }

@@ -24,6 +24,7 @@ mod interpreter;
 mod ivar_cache;
 mod literals;
 mod profile;
+mod refinements;
 mod safepoint;
 pub mod scheduler;
 mod site;
@@ -45,6 +46,7 @@ pub use hashing::{HashEntry, mix_hash};
 pub use interpreter::{Handoff, Resume, operators};
 pub use ivar_cache::IvarCache;
 pub use profile::{Seen, Slot, Types};
+pub use refinements::Refinements;
 pub use safepoint::Tier;
 pub use site::{BlockArguments, Caller, Route, Site, Target};
 

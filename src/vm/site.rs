@@ -211,7 +211,7 @@ impl Site {
         if self.is_super {
             return Ok((vm.super_method(self.code, class, self.info.flags)?, Missing::Super));
         }
-        let method = vm.find_method(class, self.info.name);
+        let method = self.code.find_method(vm, class, self.info.name);
         if method.is_some_and(|method| method.visibility == Visibility::Private)
             && !self.info.flags.contains(CallFlags::FUNCTION)
         {
@@ -354,7 +354,9 @@ impl Site {
             && self.symbol_proc.get().is_none_or(|closure| is_cached(&closure))
         {
             if self.symbol_proc.get().is_none() {
-                self.symbol_proc.set(Some(vm.new_symbol_proc(name)));
+                let closure = vm.new_symbol_proc(name);
+                self.symbol_proc
+                    .set(Some(self.code.refinements.get().map_or(closure, |active| closure.refined(vm, active))));
                 self.code.write_barrier(vm);
             }
             (BlockArguments::SYMBOL, self.symbol_proc.get())

@@ -6,6 +6,7 @@ mod installed;
 mod paths;
 mod version;
 
+pub use paths::expand;
 pub use version::{COPYRIGHT, description};
 
 use crate::builtins::module::adopt_method;

@@ -1,0 +1,111 @@
+//! The `rutile` command: reads the options, prepares the VM as they ask, and runs the main program.
+
+mod environment;
+mod options;
+mod script;
+
+use crate::builtins::prelude::*;
+use crate::iseq::{self, IseqKind};
+use options::{Action, Options, Origin, Refusal};
+use script::MainScript;
+use std::io::Write;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+
+/// Runs the command line of this process, and answers its exit status.
+pub fn main() -> i32 {
+    let prepared = read_options().and_then(|mut options| Ok((open_script(&mut options)?, options)));
+    let (script, options) = match prepared {
+        Ok((Some(script), options)) => (script, options),
+        Ok((None, _)) => return 0,
+        Err(Refusal { message, class }) => {
+            eprintln!("rutile: {message} ({class})");
+            return 1;
+        }
+    };
+    let (status, vm) = Vm::run(|vm| {
+        let outcome = run(vm, &options, &script);
+        vm.finish(outcome)
+    });
+    // The system takes the memory back faster than destructors would.
+    std::mem::forget(vm);
+    status
+}
+
+fn read_options() -> options::Result<Options> {
+    let mut options = Options::default();
+    let mut words = std::env::args_os().skip(1).map(OsStringExt::into_vec).collect();
+    options.read(&mut words, Origin::CommandLine)?;
+    options.arguments = words;
+    for variable in ["RUTILEOPT", "RUBYOPT"] {
+        if let Some(line) = std::env::var_os(variable).filter(|_| options.reads_rubyopt != Some(false)) {
+            options.read_more(line.as_bytes(), Origin::Environment(variable))?;
+        }
+    }
+    Ok(options)
+}
+
+/// Writes to standard output before the VM has anything buffered for it. A reader that has gone is no error.
+fn print(text: &str) {
+    let mut output = std::io::stdout();
+    let _ = output.write_all(text.as_bytes()).and_then(|()| output.flush());
+}
+
+/// `None` if the options ask only for some text, which has then been printed.
+fn open_script(options: &mut Options) -> options::Result<Option<MainScript>> {
+    let version = || format!("{}\n", crate::builtins::load::description());
+    let text = match options.action {
+        Action::Help => include_str!("help.txt").into(),
+        Action::Version => version(),
+        Action::Copyright => format!("{}\n", crate::builtins::load::COPYRIGHT),
+        Action::Run | Action::CheckSyntax | Action::DumpInstructions => String::new(),
+    };
+    if !text.is_empty() {
+        print(&text);
+        return Ok(None);
+    }
+    if options.prints_version {
+        print(&version());
+    }
+    if options.needs_script && options.inline.is_none() && options.arguments.is_empty() {
+        return Ok(None);
+    }
+    for directory in &options.directories {
+        std::env::set_current_dir(script::as_path(directory)).map_err(|error| Refusal {
+            message: format!("Can't chdir to {}: {}", options::text(directory), script::reason(&error)),
+            class: "fatal",
+        })?;
+    }
+    let script = MainScript::read(options)?;
+    for name in options.external_encoding.iter().chain(&options.internal_encoding) {
+        Encoding::find(name).ok_or_else(|| Refusal::new(format!("unknown encoding name - {}", options::text(name))))?;
+    }
+    options.complaints.iter().for_each(|complaint| eprintln!("rutile: warning: {complaint}"));
+    Ok(Some(script))
+}
+
+fn run(vm: &mut Vm, options: &Options, main: &MainScript) -> Result<Value> {
+    environment::prepare(vm, options, &main.path)?;
+    if options.action == Action::Run {
+        environment::require_libraries(vm, options)?;
+    }
+    let mut settings = vm.compile_options(IseqKind::Main, &main.path);
+    settings.switches = options.switches;
+    settings.encoding = options.source_encoding.unwrap_or(settings.encoding);
+    let (script, data_offset) = vm.compile(&main.source, &settings)?;
+    match options.action {
+        Action::CheckSyntax => print("Syntax OK\n"),
+        Action::DumpInstructions => print(&iseq::disassemble(&script.script, &script.script.root, &vm.symbols)),
+        _ => {
+            if main.is_file {
+                vm.note_real_path(script);
+            }
+            if let Some(offset) = data_offset {
+                environment::define_data(vm, main, offset, script.script.encoding)?;
+            }
+            let scope = vm.top_scope(script);
+            crate::builtins::binding::set_top_level(vm, scope);
+            return vm.run_in_scope(scope);
+        }
+    }
+    Ok(Value::NIL)
+}
