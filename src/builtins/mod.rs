@@ -8,6 +8,7 @@ pub mod enumerable;
 mod enumerator;
 pub mod exception;
 pub mod format;
+mod gc;
 pub mod hash;
 pub mod io;
 mod iseq;
@@ -29,7 +30,9 @@ mod set;
 pub mod string;
 pub mod structure;
 pub mod symbol;
+pub mod thread;
 mod time;
+mod trace_point;
 
 /// What nearly every file of built-ins needs.
 #[allow(unused_imports)]

@@ -55,6 +55,8 @@ pub(super) struct State {
     pub old_finalizable: usize,
     pub weak_holders: Vec<Cell>,
     pub pacing: Pacing,
+    /// Ever, counting each open run as if it were used up.
+    allocated_cells: u64,
 }
 
 impl State {
@@ -93,6 +95,10 @@ impl State {
             unsafe { std::alloc::dealloc(address as *mut u8, Layout::from_size_align_unchecked(large.size, GRANULE)) };
         }
     }
+}
+
+fn cells_in(run: Run, class: usize) -> u64 {
+    ((run.limit - run.cursor) / cell_size(class)) as u64
 }
 
 const NO_MEMORY: &str = "failed to allocate memory";
@@ -194,6 +200,7 @@ impl Space {
             state.classes[class].current = Some(block);
         };
         self.runs[class].set(Run { cursor: run.cursor + cell_size(class), ..run });
+        state.allocated_cells += cells_in(run, class);
         self.charge(state, run.limit - run.cursor);
         run.cursor
     }
@@ -210,6 +217,7 @@ impl Space {
         let state = &mut *self.state.borrow_mut();
         state.large.insert(address, LargeCell { size, marked: false.into() });
         state.young_large.push(address);
+        state.allocated_cells += 1;
         self.charge(state, size);
         // SAFETY: the allocation is new, and large enough for a header.
         unsafe {
@@ -261,6 +269,20 @@ impl Space {
         start..start + size
     }
 
+    /// How many cells have ever been allocated.
+    pub fn allocated_cells(&self) -> u64 {
+        self.state.borrow().allocated_cells - self.unused_cells()
+    }
+
+    fn unused_cells(&self) -> u64 {
+        self.runs.iter().enumerate().map(|(class, run)| cells_in(run.get(), class)).sum()
+    }
+
+    /// In blocks that are backed by memory and hold no cell.
+    pub fn free_bytes(&self) -> usize {
+        self.state.borrow().free_blocks.len() * BLOCK_SIZE
+    }
+
     pub fn runs_address(&self) -> usize {
         self.runs.as_ptr() as usize
     }
@@ -277,6 +299,7 @@ impl Space {
 
     /// Hands back what is left of each run, so that the blocks know exactly which cells are allocated.
     pub(super) fn close_runs(&self, state: &mut State) {
+        state.allocated_cells -= self.unused_cells();
         for (run, class) in self.runs.iter().zip(&state.classes) {
             if let (Run { cursor: cursor @ 1.., .. }, Some(block)) = (run.take(), class.current) {
                 block.retreat_to(cursor);

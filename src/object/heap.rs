@@ -28,6 +28,8 @@ pub struct Heap {
     /// Whether some object may answer `!`, or `nil?`, in a way of its own.
     pub(crate) overrides_not: Cell<bool>,
     pub(crate) overrides_nil_p: Cell<bool>,
+    /// What the enabled TracePoints want to hear of.
+    pub traced_events: Cell<crate::vm::TraceEvents>,
     pub(super) classes: RefCell<ClassTable>,
     pub(super) methods_looked_up: RefCell<HashSet<Symbol>>,
     pub(super) constants_cached: RefCell<HashSet<Symbol>>,
@@ -113,6 +115,7 @@ impl Default for Heap {
             redefined: RefCell::default(),
             overrides_not: Cell::new(false),
             overrides_nil_p: Cell::new(false),
+            traced_events: Cell::default(),
             classes: RefCell::default(),
             methods_looked_up: RefCell::default(),
             constants_cached: RefCell::default(),
@@ -205,6 +208,10 @@ impl Heap {
             self.last_object_id.set(self.last_object_id.get() + 8);
             self.last_object_id.get()
         })
+    }
+
+    pub fn object_with_id(&self, id: i64) -> Option<Value> {
+        self.object_ids.borrow().iter().find_map(|(&object, &own)| (own == id).then_some(object))
     }
 
     /// The one frozen plain String with these contents and this encoding.

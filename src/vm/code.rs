@@ -207,7 +207,7 @@ impl Managed for Code {
             tracer.visit(&closure);
         }
         for slot in &self.slots {
-            match slot.insn.get() {
+            match self.insn_in(slot) {
                 Insn::OptGetConstantPath { .. } | Insn::OptCaseDispatch { .. } => {
                     tracer.visit(&slot.value().get().value)
                 }
@@ -305,6 +305,9 @@ impl Blueprint {
             vm,
             iseq,
         };
+        if !is_core && !heap.traced_events.get().is_empty() {
+            code.set_traps(heap);
+        }
         Gc::hidden(heap, code)
     }
 }

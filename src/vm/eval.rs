@@ -77,6 +77,7 @@ impl Vm {
     /// Runs a file's text at the top level.
     pub fn run_file(&mut self, source: &[u8], path: &[u8], kind: IseqKind) -> Result<Value> {
         let (script, _) = self.compile(source, &self.compile_options(kind, path))?;
+        self.report_event(super::TraceEvents::SCRIPT_COMPILED, Value::NIL)?;
         self.note_real_path(script);
         self.run_script(script, self.main_object, Cref::top(self))
     }
@@ -127,7 +128,8 @@ impl Vm {
         }
         let options = Options { line, encoding: source.encoding(), ..self.compile_options(IseqKind::Eval, path) };
         let text = source.bytes(self).to_vec();
-        self.nested_scope(outer, &text, options)
+        let scope = self.nested_scope(outer, &text, options)?;
+        self.report_event(super::TraceEvents::SCRIPT_COMPILED, source.value()).map(|()| scope)
     }
 
     /// A scope that adds one variable to another.

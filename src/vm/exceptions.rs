@@ -90,10 +90,19 @@ impl Vm {
     /// Gives an exception a backtrace and a cause, unless it has them, and starts unwinding with it.
     pub fn raise(&mut self, exception: Value) -> Error {
         let Some(cell) = exception.cell() else { return Error::type_error("exception class/object expected") };
+        self.give_backtrace(exception, |vm| vm.backtrace(0, None));
+        self.give_cause(exception);
+        self.report_event(super::TraceEvents::RAISE, exception).err().unwrap_or_else(|| Error::unwinding(cell))
+    }
+
+    pub fn give_backtrace(&self, exception: Value, capture: impl FnOnce(&Self) -> super::Backtrace) {
         let has = |name| self.ivar(exception, name).is_some_and(|value| !value.is_nil());
         if !exception.is_frozen() && !has(sym!("locations")) && !has(sym!("backtrace")) {
-            self.set_ivar(exception, sym!("locations"), Gc::hidden(self, self.backtrace(0, None)));
+            self.set_ivar(exception, sym!("locations"), Gc::hidden(self, capture(self)));
         }
+    }
+
+    pub fn give_cause(&self, exception: Value) {
         let mut causes =
             std::iter::successors(self.error_info.non_nil(), |&cause| self.ivar(cause, sym!("cause"))?.non_nil());
         if !exception.is_frozen()
@@ -102,7 +111,6 @@ impl Vm {
         {
             self.set_ivar(exception, sym!("cause"), self.error_info);
         }
-        Error::unwinding(cell)
     }
 
     /// The exception that an error is or stands for; `None` for `break`, `throw` and the like.

@@ -173,6 +173,7 @@ impl Vm {
             .scheduler
             .fiber()
             .body
+            .get()
             .and_then(|body| body.env()?.outer(crate::iseq::Level(body.code().match_level?.0.checked_sub(1)?)));
         let owner = code.scopes().nth(level.index())?;
         Some(if root == Some(env) {

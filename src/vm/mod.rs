@@ -28,6 +28,7 @@ mod refinements;
 mod safepoint;
 pub mod scheduler;
 mod site;
+mod tracing;
 mod unwind;
 mod variables;
 
@@ -49,6 +50,7 @@ pub use profile::{Seen, Slot, Types};
 pub use refinements::Refinements;
 pub use safepoint::Tier;
 pub use site::{BlockArguments, Caller, Route, Site, Target};
+pub use tracing::{Occurrence, TraceEvents};
 
 use crate::heap::{Gc, Tracer, Value};
 use crate::object::{Heap, Symbol, Table};
@@ -80,6 +82,7 @@ pub struct Vm {
     pub signal_hook: Option<Hook>,
     /// Run after `Request::FINALIZE`.
     pub finalize_hook: Option<Hook>,
+    trace_hook: Option<tracing::TraceHook>,
     pub collector: safepoint::CollectorSettings,
     pub tier: Option<Rc<dyn Tier>>,
     /// Calls before an ISeq is first offered to the tier.
@@ -119,6 +122,7 @@ impl Vm {
             exit_hooks: Vec::new(),
             signal_hook: None,
             finalize_hook: None,
+            trace_hook: None,
             collector: safepoint::CollectorSettings::default(),
             tier: None,
             call_threshold: u32::MAX,

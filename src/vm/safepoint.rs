@@ -176,7 +176,7 @@ impl Vm {
             return false;
         }
         // With the alarm ringing, compiled code would leave again at once.
-        if let Some(tier) = self.tier.clone().filter(|_| self.stack_left() > 0) {
+        if let Some(tier) = self.tier.clone().filter(|_| self.stack_left() > 0 && !self.is_tracing()) {
             tier.hot_call(self, code);
         }
         code.unit.get().is_some()
@@ -194,7 +194,9 @@ impl Vm {
         frame.pc = &frame.code.slots[header.index()];
         let mut counts = jump.branch().get();
         match self.tier.clone() {
-            Some(tier) if counts.taken >= counts.limit => return tier.hot_loop(self, frame, jump, depth),
+            Some(tier) if counts.taken >= counts.limit && !self.is_tracing() => {
+                return tier.hot_loop(self, frame, jump, depth);
+            }
             Some(_) => {}
             None => counts.limit = u32::MAX,
         }

@@ -27,7 +27,7 @@ fn not(this: bool) -> bool {
 
 #[method(BasicObject, "__id__", leaf)]
 #[method(Kernel, "object_id", leaf)]
-fn object_id(heap: &Heap, this: Value) -> Value {
+pub fn object_id(heap: &Heap, this: Value) -> Value {
     match this {
         Value::NIL => Value::fixnum(4),
         Value::TRUE => Value::fixnum(20),

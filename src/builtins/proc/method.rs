@@ -16,7 +16,7 @@ pub struct MethodObject {
     pub method: Option<Gc<Method>>,
     /// Where the look-up started.
     class: Class,
-    receiver: Option<Value>,
+    pub receiver: Option<Value>,
 }
 
 impl Managed for MethodObject {

@@ -4,13 +4,12 @@ mod method;
 mod parameters;
 
 pub use method::{MethodObject, copy_method_object, method_arity};
-pub use parameters::mark_ruby2_keywords;
+pub use parameters::{Signature, mark_ruby2_keywords};
 
 use crate::builtins::prelude::*;
 use crate::iseq::IseqKind;
 use crate::object::SourceLocation;
 use crate::vm::{Role, mix_hash};
-use parameters::Signature;
 
 crate::core_source!("composition.rb");
 

@@ -5,7 +5,7 @@ use super::{Resume, operators, rare, sends};
 use crate::heap::{Cell, Value, flag};
 use crate::iseq::Insn;
 use crate::object::Str;
-use crate::vm::{Env, Frame, IvarCache, Result, Slot, Vm};
+use crate::vm::{Env, Frame, IvarCache, Occurrence, Result, Slot, Vm};
 use std::ops::ControlFlow::{Break, Continue};
 
 /// Runs a frame to its end.
@@ -18,19 +18,40 @@ pub(super) fn run(vm: &mut Vm, frame: &mut Frame, mut resume: Resume) -> Result<
                 Err(error) => vm.unwind(frame, error),
             },
             Resume::Raise(error) => vm.unwind(frame, error),
-            Resume::Leave(result) => return result,
+            Resume::Leave(result) => return vm.trace_unwinding(frame, result),
         };
     }
 }
 
 /// Runs instructions until the frame returns or one of them fails.
 #[inline(never)]
-fn execute(vm: &mut Vm, frame: &mut Frame, mut stack: Stack) -> Result<Value> {
+fn execute(vm: &mut Vm, frame: &mut Frame, stack: Stack) -> Result<Value> {
+    instruction_loop::<false>(vm, frame, stack, &mut None)
+}
+
+/// The same, for a frame that has met a TracePoint's trap.
+#[cold]
+#[inline(never)]
+fn execute_traced(vm: &mut Vm, frame: &mut Frame, stack: Stack) -> Result<Value> {
+    let mut pending = None;
+    let result = instruction_loop::<true>(vm, frame, stack, &mut pending).map_err(|error| vm.materialize(error));
+    vm.trace_failure(pending).and(result)
+}
+
+#[inline(always)]
+fn instruction_loop<const TRACED: bool>(
+    vm: &mut Vm,
+    frame: &mut Frame,
+    mut stack: Stack,
+    pending: &mut Option<Occurrence>,
+) -> Result<Value> {
     let mut pc = frame.pc;
     let first = frame.code.slots.as_ptr();
     loop {
         // SAFETY: the verifier has checked that every jump stays inside the ISeq and that none runs off its end.
         let slot: &Slot = unsafe { &*pc };
+        let traced =
+            if TRACED { Some(vm.trace_instruction(frame, slot, |depth| stack.peek(depth), pending)?) } else { None };
         frame.pc = pc;
         pc = pc.wrapping_add(1);
 
@@ -63,7 +84,10 @@ fn execute(vm: &mut Vm, frame: &mut Frame, mut stack: Stack) -> Result<Value> {
             }};
         }
 
-        match slot.insn.get() {
+        match if let Some(insn) = traced { insn } else { slot.insn.get() } {
+            Insn::Nop if !TRACED && !vm.traced_events.get().is_empty() && !frame.code.is_core => {
+                return execute_traced(vm, frame, stack);
+            }
             Insn::Nop => {}
 
             // SAFETY (all six): the verifier has checked that the scope has this local.

@@ -257,9 +257,9 @@ impl Vm {
         }
         let (value, code) = (result?, frame.code);
         let slot = &code.slots[frame.label().index()];
-        let pushes = slot.insn.get().stack_effect(&code.iseq).pushes;
+        let pushes = code.insn_in(slot).stack_effect(&code.iseq).pushes;
         let targets = stack::Stack(frame.stack.wrapping_add(depth)).extend(pushes);
-        match slot.insn.get() {
+        match code.insn_in(slot) {
             Insn::ExpandArray { rest, lead, .. } => {
                 operators::expand_array(self, slot, value, lead.into(), rest, targets)?
             }

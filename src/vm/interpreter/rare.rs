@@ -40,7 +40,7 @@ impl Vm {
     pub(crate) fn perform(&mut self, code: Gc<Code>, slot: &Slot, this: Value, operands: &[Value]) -> Result<Value> {
         let array_at = |vm: &mut Vm, index: usize| vm.convert::<Array>(operands[index]);
         let note_first = || slot.note(Seen::operands(Types::of(operands[0]), Types::empty()));
-        Ok(match slot.insn.get() {
+        Ok(match code.insn_in(slot) {
             Insn::GetClassVariable { name } => self.class_variable(self.class_variable_base(code.cref)?, name)?,
             Insn::SetClassVariable { name } => {
                 self.set_class_variable(self.class_variable_base(code.cref)?, name, operands[0])?;

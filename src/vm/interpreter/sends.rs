@@ -129,8 +129,7 @@ pub(super) fn invoke_primitive(vm: &mut Vm, slot: &Slot, name: Symbol, arguments
 /// `opt_new`: says whether it made an instance.
 #[inline(never)]
 pub(super) fn allocate_for_new(vm: &mut Vm, frame: &Frame, fallback: Label, stack: Stack) -> Result<bool> {
-    let (Insn::OptSendWithoutBlock { call } | Insn::Send { call }) = frame.code.slots[fallback.index()].insn.get()
-    else {
+    let (Insn::OptSendWithoutBlock { call } | Insn::Send { call }) = frame.code.iseq.insns[fallback.index()] else {
         return Ok(false);
     };
     let site = frame.code.site(call);

@@ -3,9 +3,9 @@
 use super::stack::{FiberStack, StackKind, StackPool};
 use super::{Thread, Transfer};
 use crate::heap::{ClassId, Gc, Managed, Tracer, Value};
-use crate::object::{Heap, Symbol};
+use crate::object::{Hash, Heap, Symbol};
 use crate::vm::safepoint::stack_pointer;
-use crate::vm::{Backtrace, Error, Link, Proc, Result, Vm};
+use crate::vm::{Backtrace, Error, JumpTarget, Link, Proc, Result, TraceEvents, Vm};
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -15,8 +15,9 @@ const BELOW_STACK_POINTER: usize = 256;
 /// Roughly what a live stack costs, so that abandoned fibers bring on a collection.
 const STACK_COST: usize = 16 << 10;
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub enum FiberState {
+    #[default]
     Created,
     /// The current fiber of its thread.
     Running,
@@ -29,13 +30,24 @@ pub enum FiberState {
     Terminated,
 }
 
+#[derive(Default)]
 pub struct Fiber {
     /// `None` for the root fiber of the main thread.
-    pub body: Option<Proc>,
+    pub body: Cell<Option<Proc>>,
     pub thread: Cell<Option<Gc<Thread>>>,
     pub state: Cell<FiberState>,
     /// Where `Fiber.yield` goes.
     pub resumer: Cell<Option<Gc<Fiber>>>,
+    /// The fiber that it is waiting for, while it is `Resuming`.
+    resumed: Cell<Option<Gc<Fiber>>>,
+    /// It was killed while `Resuming`, and unwinds when it next runs.
+    pub is_doomed: Cell<bool>,
+    /// Its waits stop the whole thread, whatever `Fiber.scheduler` is.
+    pub is_blocking: Cell<bool>,
+    /// What `Fiber[]` reads.
+    pub storage: Cell<Option<Hash>>,
+    /// What `Thread#[]` reads.
+    pub locals: Cell<Option<Hash>>,
     /// Its own `$~` and `$_`.
     pub(crate) specials: [Cell<Value>; 2],
     pub(crate) catch_tags: RefCell<Vec<Value>>,
@@ -49,7 +61,8 @@ pub struct Fiber {
     stack_limit: Cell<usize>,
     pub(super) link: Cell<*const Link>,
     error_info: Cell<Value>,
-    pool: Rc<RefCell<StackPool>>,
+    /// Where its stack came from.
+    pool: Cell<Option<Rc<RefCell<StackPool>>>>,
 }
 
 impl Managed for Fiber {
@@ -58,7 +71,9 @@ impl Managed for Fiber {
     const HAS_BARRIER: bool = true;
 
     fn trace(&self, tracer: &mut Tracer) {
-        tracer.visit(&(self.body, self.thread.get()));
+        tracer.visit(&(self.body.get(), self.thread.get()));
+        tracer.visit(&[self.storage.get(), self.locals.get()][..]);
+        tracer.visit(&self.resumed);
         tracer.visit(&(self.resumer.get(), self.inbox.get()));
         tracer.visit(&self.specials[..]);
         tracer.visit(&self.catch_tags);
@@ -79,29 +94,14 @@ impl Drop for Fiber {
 }
 
 impl Fiber {
-    pub(super) fn new(heap: &Heap, class: ClassId, body: Option<Proc>, pool: Rc<RefCell<StackPool>>) -> Gc<Self> {
-        let (thread, resumer, specials, catch_tags, recursion, coroutine, live_stack, stack_limit, error_info) =
-            Default::default();
-        let (state, inbox) = (Cell::new(FiberState::Created), Cell::new(Transfer::Value(Value::NIL)));
-        let (yielder, link) = (Cell::new(std::ptr::null()), Cell::new(std::ptr::null()));
-        let fiber = Self {
-            body,
-            thread,
-            state,
-            resumer,
-            specials,
-            catch_tags,
-            recursion,
-            inbox,
-            coroutine,
-            yielder,
-            live_stack,
-            stack_limit,
-            link,
-            error_info,
-            pool,
-        };
-        Gc::new(heap, class, fiber)
+    /// It has no body and no thread yet.
+    pub fn new(heap: &Heap, class: ClassId) -> Gc<Self> {
+        Gc::new(heap, class, Self::default())
+    }
+
+    /// The fiber at the end of the chain of those that this one has resumed.
+    pub fn innermost(this: Gc<Self>) -> Gc<Self> {
+        std::iter::successors(Some(this), |fiber| fiber.resumed.get()).last().unwrap_or(this)
     }
 
     /// Gives up its stack without unwinding it.
@@ -110,16 +110,17 @@ impl Fiber {
         self.live_stack.take();
         self.link.set(std::ptr::null());
         // The running fiber's coroutine is with the dispatcher, which calls this when it has ended.
-        if let Some(mut coroutine) = self.coroutine.take() {
+        if let (Some(mut coroutine), Some(pool)) = (self.coroutine.take(), self.pool.take()) {
             // SAFETY: nothing outside a fiber's stack points into it. What its frames own is leaked.
             unsafe { coroutine.force_reset() };
-            self.pool.borrow_mut().give_back(coroutine.into_stack());
+            pool.borrow_mut().give_back(coroutine.into_stack());
         }
     }
 
     /// Gives it a stack, on which `body` runs when it is first switched to.
     pub(super) fn prepare(this: Gc<Self>, vm: &mut Vm, kind: StackKind, body: impl FnOnce(&mut Vm)) -> Result<()> {
-        let stack = this.pool.borrow_mut().take(kind)?;
+        let stack = vm.scheduler.pool.borrow_mut().take(kind)?;
+        this.pool.set(Some(vm.scheduler.pool.clone()));
         vm.charge_external(STACK_COST);
         this.live_stack.set((stack.base() - BELOW_STACK_POINTER, stack.base()));
         this.stack_limit.set(stack.soft_limit());
@@ -186,11 +187,9 @@ impl Vm {
         unsafe { &*current.yielder.get() }.suspend(());
     }
 
-    /// A fiber that will call `body`, as an instance of `class`.
-    pub fn new_fiber(&mut self, class: impl Into<ClassId>, body: Proc) -> Gc<Fiber> {
-        let fiber = Fiber::new(self, class.into(), Some(body), self.scheduler.pool.clone());
-        fiber.thread.set(Some(self.scheduler.thread()));
-        fiber
+    /// What unwinds one fiber. The jump that kills a whole thread holds `true`.
+    pub fn kill_jump(&self) -> Value {
+        self.jump(JumpTarget::Kill, Value::NIL).as_value().unwrap_or_default()
     }
 
     /// Leaves the current fiber in `state`, runs `next` of the same thread, and answers what is later sent back.
@@ -203,14 +202,20 @@ impl Vm {
         current.state.set(state);
         if state == FiberState::Resuming {
             next.resumer.set(Some(current));
+            current.resumed.set(Some(next));
         }
         self.hand_to(next, message);
         self.switch_to(next);
-        current.inbox.replace(Transfer::Value(Value::NIL)).into_result()
+        if current.is_doomed.take() {
+            current.inbox.set(Transfer::Error(self.kill_jump()));
+        }
+        let message = current.inbox.take();
+        self.report_event(TraceEvents::FIBER_SWITCH, Value::NIL).and_then(|()| message.into_result())
     }
 
     fn hand_to(&mut self, next: Gc<Fiber>, message: Transfer) {
         next.state.set(FiberState::Running);
+        next.resumed.set(None);
         next.inbox.set(message);
         self.scheduler.thread().fiber.set(next);
     }
@@ -225,19 +230,20 @@ impl Vm {
             .last()
             .and_then(|last| last.cast::<crate::object::Hash>())
             .is_some_and(|hash| hash.cell().has_flag(crate::object::Hash::KEYWORDS));
-        let body = fiber.body.ok_or_else(|| Error::fiber("uninitialized Fiber"))?;
+        let body = fiber.body.get().ok_or_else(|| Error::fiber("uninitialized Fiber"))?;
         self.call_proc(body, crate::vm::Args { values: &values, keywords, block: None })
     }
 
     fn run_fiber(&mut self) {
         let (fiber, thread) = (self.scheduler.fiber(), self.scheduler.thread());
-        let message = match self.call_fiber_body().map_err(|error| self.refuse_stray_jump(error)) {
+        let result = self.report_event(TraceEvents::FIBER_SWITCH, Value::NIL).and_then(|()| self.call_fiber_body());
+        let message = match result.map_err(|error| self.refuse_stray_jump(error)) {
             Ok(value) => Transfer::Value(value),
             // Killing a thread goes on through the fibers that wait for this one.
-            Err(error) if error.as_jump().is_some() && !thread.is_dying.get() => Transfer::Value(Value::NIL),
+            Err(error) if error.as_jump().is_some_and(|jump| !jump.value.is_truthy()) => Transfer::Value(Value::NIL),
             Err(error) => Transfer::Error(error.as_value().unwrap_or_default()),
         };
-        let next = fiber.resumer.take().unwrap_or(thread.root);
+        let next = fiber.resumer.take().unwrap_or_else(|| Fiber::innermost(thread.root));
         self.hand_to(next, message);
         self.take_up(next);
     }

@@ -26,6 +26,12 @@ pub enum Transfer {
     Error(Value),
 }
 
+impl Default for Transfer {
+    fn default() -> Self {
+        Self::Value(Value::NIL)
+    }
+}
+
 impl Transfer {
     pub fn into_result(self) -> Result<Value> {
         match self {
@@ -56,6 +62,7 @@ pub struct Scheduler {
     /// Runs in a thread whose outcome is settled, before others see that it has ended.
     pub thread_exit_hook: Option<Hook>,
     pub admits_interrupt: Option<InterruptFilter>,
+    pub ignores_deadlock: bool,
     pool: Rc<RefCell<stack::StackPool>>,
     /// Dropping it stops the native thread that ends time slices.
     timer: Option<mpsc::Sender<()>>,
@@ -66,23 +73,21 @@ pub struct Scheduler {
 impl Scheduler {
     /// The main thread and its fiber have no class until the core library gives them one.
     pub(super) fn new(heap: &Heap) -> Self {
-        let pool = Rc::<RefCell<_>>::default();
-        let fiber = Fiber::new(heap, ClassId::HIDDEN, None, pool.clone());
-        let thread = Thread::new(heap, ClassId::HIDDEN, fiber);
-        let (stack_limit, queue, thread_exit_hook, admits_interrupt, timer, deferred_polls, signal_wakeups) =
-            Default::default();
+        let thread = Thread::new(heap, ClassId::HIDDEN, ClassId::HIDDEN);
+        thread.state.set(ThreadState::Runnable);
         Self {
-            fiber,
+            fiber: thread.root,
             thread,
-            stack_limit,
+            stack_limit: 0,
             threads: vec![thread],
-            queue,
-            thread_exit_hook,
-            admits_interrupt,
-            pool,
-            timer,
-            deferred_polls,
-            signal_wakeups,
+            queue: VecDeque::new(),
+            thread_exit_hook: None,
+            admits_interrupt: None,
+            ignores_deadlock: false,
+            pool: Rc::default(),
+            timer: None,
+            deferred_polls: 0,
+            signal_wakeups: 0,
         }
     }
 

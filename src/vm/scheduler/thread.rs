@@ -3,9 +3,9 @@
 use super::stack::StackKind;
 use super::{Fiber, FiberState, Transfer};
 use crate::heap::{ClassId, Gc, Managed, Request, Tracer, Value};
-use crate::object::{Array, Heap};
+use crate::object::{Array, Hash, Heap};
 use crate::sym;
-use crate::vm::{Error, JumpTarget, Proc, Result, Vm};
+use crate::vm::{Error, JumpTarget, Proc, Result, TraceEvents, Vm};
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -17,6 +17,7 @@ const LONGEST_WAIT: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum ThreadState {
+    Unstarted,
     /// Running, or in the queue to.
     Runnable,
     Waiting,
@@ -33,7 +34,13 @@ pub struct Thread {
     /// Exceptions, and the jump that kills, which it has yet to notice.
     pub interrupts: RefCell<VecDeque<Value>>,
     /// Woken when it ends.
-    pub joiners: RefCell<Vec<Gc<Thread>>>,
+    pub joiners: RefCell<Vec<Gc<Fiber>>>,
+    /// The Mutexes that its fibers hold.
+    pub locks: RefCell<Vec<Value>>,
+    /// Those of `Thread.handle_interrupt`, innermost last.
+    pub masks: RefCell<Vec<Hash>>,
+    /// What `thread_variable_get` reads.
+    pub variables: Cell<Option<Hash>>,
     deadline: Cell<Option<Instant>>,
     descriptors: RefCell<Vec<libc::pollfd>>,
     /// Only another thread can end its wait, so it counts towards a deadlock.
@@ -48,19 +55,40 @@ impl Managed for Thread {
         tracer.visit(&self.outcome);
         tracer.visit(&self.interrupts);
         tracer.visit(&self.joiners);
+        tracer.visit(&self.locks);
+        tracer.visit(&self.masks);
+        tracer.visit(&self.variables);
     }
 }
 
 impl Thread {
-    pub(super) fn new(heap: &Heap, class: ClassId, root: Gc<Fiber>) -> Gc<Self> {
-        let (outcome, is_dying, interrupts, joiners, deadline, descriptors, needs_another) = Default::default();
-        let (fiber, state) = (Cell::new(root), Cell::new(ThreadState::Runnable));
-        let thread =
-            Self { root, fiber, state, outcome, is_dying, interrupts, joiners, deadline, descriptors, needs_another };
+    /// One that has not started, with its root fiber.
+    pub fn new(heap: &Heap, class: ClassId, fiber_class: ClassId) -> Gc<Self> {
+        let root = Fiber::new(heap, fiber_class);
+        let thread = Self {
+            root,
+            fiber: Cell::new(root),
+            state: Cell::new(ThreadState::Unstarted),
+            outcome: Cell::default(),
+            is_dying: Cell::default(),
+            interrupts: RefCell::default(),
+            joiners: RefCell::default(),
+            locks: RefCell::default(),
+            masks: RefCell::default(),
+            variables: Cell::default(),
+            deadline: Cell::default(),
+            descriptors: RefCell::default(),
+            needs_another: Cell::default(),
+        };
         let thread = Gc::new(heap, class, thread);
         root.thread.set(Some(thread));
         root.state.set(FiberState::Running);
+        root.is_blocking.set(true);
         thread
+    }
+
+    pub fn waits_forever(&self) -> bool {
+        self.state.get() == ThreadState::Waiting && self.deadline.get().is_none()
     }
 }
 
@@ -78,24 +106,27 @@ impl Vm {
         self.scheduler.threads.len() == 1
     }
 
-    /// Queues a thread that calls `body`, as an instance of `class`.
-    pub fn spawn_thread(&mut self, class: impl Into<ClassId>, body: Proc, arguments: Array) -> Result<Gc<Thread>> {
-        let fiber_class = self.scheduler.main_thread().root.value().class_id();
-        let root = Fiber::new(self, self.class(fiber_class).real().id, Some(body), self.scheduler.pool.clone());
+    /// Queues a thread that has not started, to call `body`.
+    pub fn start_thread(&mut self, thread: Gc<Thread>, body: Proc, arguments: Array) -> Result<()> {
+        let root = thread.root;
+        root.write_barrier(self);
+        root.body.set(Some(body));
         root.inbox.set(Transfer::Value(arguments.value()));
         Fiber::prepare(root, self, StackKind::Thread, Self::run_thread)
             .map_err(|_| Error::thread("can't create Thread: out of memory"))?;
-        let thread = Thread::new(self, class.into(), root);
+        thread.state.set(ThreadState::Runnable);
         self.scheduler.threads.push(thread);
         self.scheduler.queue.push_back(thread);
         let alarm = self.alarm.clone();
         self.scheduler.start_timer(alarm);
-        Ok(thread)
+        Ok(())
     }
 
     fn run_thread(&mut self) {
         let thread = self.scheduler.thread();
-        let result = self.handle_interrupts().and_then(|()| self.call_fiber_body());
+        let started = self.report_event(TraceEvents::THREAD_BEGIN, Value::NIL).and_then(|()| self.handle_interrupts());
+        let result = started.and_then(|()| self.call_fiber_body());
+        let result = result.and_then(|value| self.report_event(TraceEvents::THREAD_END, Value::NIL).map(|()| value));
         thread.outcome.set(Some(match result.map_err(|error| self.refuse_stray_jump(error)) {
             Ok(value) => Transfer::Value(value),
             Err(error) if error.as_jump().is_some() => Transfer::Value(Value::NIL),
@@ -107,7 +138,7 @@ impl Vm {
         }
         thread.state.set(ThreadState::Dead);
         self.scheduler.threads.retain(|&other| other != thread);
-        thread.joiners.take().into_iter().for_each(|joiner| self.wake(joiner));
+        thread.joiners.take().iter().filter_map(|joiner| joiner.thread.get()).for_each(|joiner| self.wake(joiner));
         if self.is_single_threaded() {
             self.scheduler.timer = None;
         }
@@ -140,7 +171,7 @@ impl Vm {
 
     pub fn kill_thread(&mut self, thread: Gc<Thread>) {
         if thread.state.get() != ThreadState::Dead && !thread.is_dying.get() {
-            self.interrupt(thread, self.jump(JumpTarget::Kill, Value::NIL).as_value().unwrap_or_default());
+            self.interrupt(thread, self.jump(JumpTarget::Kill, Value::TRUE).as_value().unwrap_or_default());
         }
     }
 
@@ -176,7 +207,8 @@ impl Vm {
             thread.is_dying.set(true);
             return Transfer::Error(interrupt).into_result().map(drop);
         }
-        Err(self.raise(interrupt))
+        let exception = self.call(interrupt, sym!("exception"), &[])?;
+        Err(self.raise(exception))
     }
 
     pub(in crate::vm) fn preempt_if_due(&mut self) -> Result<()> {
@@ -223,7 +255,9 @@ impl Vm {
             let main = self.scheduler.main_thread();
             if self.alarm.pending().contains(Request::SIGNAL) {
                 self.wake_for_signal();
-            } else if self.scheduler.threads.iter().all(|thread| thread.needs_another.get()) {
+            } else if !self.scheduler.ignores_deadlock
+                && self.scheduler.threads.iter().all(|thread| thread.needs_another.get())
+            {
                 let deadlock = self.plain_object(self.core_class(sym!("fatal"))).value();
                 self.set_ivar(deadlock, sym!("message"), self.utf8("No live threads left. Deadlock?"));
                 self.interrupt(main, deadlock);
@@ -321,7 +355,7 @@ impl Vm {
         let current = self.scheduler.thread();
         while let Some(&other) = self.scheduler.threads.iter().find(|&&other| other != current) {
             self.kill_thread(other);
-            other.joiners.borrow_mut().push(current);
+            other.joiners.borrow_mut().push(current.fiber.get());
             if self.park(Wait::ForAnotherThread).is_err() {
                 return;
             }

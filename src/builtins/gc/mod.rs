@@ -1,0 +1,10 @@
+//! GC and ObjectSpace: what Ruby code sees of the collector.
+
+mod census;
+mod control;
+mod finalizers;
+mod weak_key_map;
+mod weak_map;
+
+crate::core_source!("gc.rb");
+crate::core_source!("object_space.rb");
