@@ -206,8 +206,7 @@ impl Vm {
         let Given { positional, mut keywords, .. } = given;
         let params = &code.iseq.params;
         let mut trailing_hash = None;
-        let lacks_positional = positional.len() < params.required() && params.keywords.is_empty() && code.is_lambda();
-        if !keywords.is_none() && (!params.takes_keywords() || lacks_positional && params.keyword_rest.is_none()) {
+        if !keywords.is_none() && !params.takes_keywords() {
             if params.refuses_keywords {
                 return Err(Error::argument("no keywords accepted"));
             }
@@ -224,7 +223,7 @@ impl Vm {
         let (required, optional) = (params.required(), params.optional());
         let most = params.rest.is_none().then_some(required + optional);
         if code.is_lambda() && (count < required || most.is_some_and(|most| count > most)) {
-            return Err(self.arity_error(code, count, most, keywords));
+            return Err(self.arity_error(code, count, most));
         }
         let spare = count.saturating_sub(required);
         let optional_given = spare.min(optional);
@@ -287,10 +286,10 @@ impl Vm {
     }
 
     #[cold]
-    fn arity_error(&mut self, code: Gc<Code>, count: usize, most: Option<usize>, keywords: GivenKeywords) -> Error {
+    fn arity_error(&mut self, code: Gc<Code>, count: usize, most: Option<usize>) -> Error {
         let mut expected = arity_text(code.iseq.params.required(), most);
-        let missing = self.missing_keywords(code, keywords);
-        if keywords.is_none() && !missing.is_empty() {
+        let missing = self.missing_keywords(code, GivenKeywords::None);
+        if !missing.is_empty() {
             let names: Vec<_> = missing.iter().filter_map(Value::cast).map(|name| self.symbols.text(name)).collect();
             expected += &format!("; required keyword{}: {}", if names.len() > 1 { "s" } else { "" }, names.join(", "));
         }
