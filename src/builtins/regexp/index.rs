@@ -3,24 +3,10 @@
 use std::ops::Range;
 
 use super::matching::{Operand, clear_last_match, start_offset};
-use super::search::{Needle, Searcher, find_text};
+use super::search::{Needle, Searcher, Sought, find_text};
 use crate::builtins::prelude::*;
 use crate::builtins::string;
 use crate::regexp::Direction;
-
-/// Like [`Needle`], but refusing other types as any String argument does.
-#[derive(Clone, Copy)]
-struct Sought(Needle);
-
-impl FromValue for Sought {
-    #[inline(always)]
-    fn from_value(vm: &mut Vm, value: Value) -> Result<Sought> {
-        Ok(Sought(match value.cast() {
-            Some(regexp) => Needle::Regexp(regexp),
-            None => Needle::Text(Str::from_value(vm, value)?),
-        }))
-    }
-}
 
 /// The String as it was searched, and the bytes found. Only a Regexp sets `$~`.
 #[inline(always)]

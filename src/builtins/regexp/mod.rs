@@ -7,6 +7,7 @@ mod match_data;
 mod matching;
 mod pattern;
 mod replace;
+mod scanner;
 mod search;
 mod split;
 

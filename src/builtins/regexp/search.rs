@@ -65,6 +65,20 @@ impl FromValue for Needle {
     }
 }
 
+/// Like [`Needle`], but refusing other types as any String argument does.
+#[derive(Clone, Copy)]
+pub struct Sought(pub Needle);
+
+impl FromValue for Sought {
+    #[inline(always)]
+    fn from_value(vm: &mut Vm, value: Value) -> Result<Sought> {
+        Ok(Sought(match value.cast() {
+            Some(regexp) => Needle::Regexp(regexp),
+            None => Needle::Text(Str::from_value(vm, value)?),
+        }))
+    }
+}
+
 #[inline]
 pub fn require_valid(heap: &Heap, string: Str) -> Result<()> {
     if string.is_valid(heap) { Ok(()) } else { Err(string::invalid_bytes(string.encoding())) }
@@ -125,6 +139,8 @@ pub struct Searcher<'a> {
     /// Offsets refer to this, which becomes a frozen copy before any Ruby code can run.
     pub subject: Str,
     finder: Finder<'a>,
+    /// A Regexp takes the subject to begin after this many bytes.
+    pub hidden: usize,
     /// The whole of the last match.
     pub found: Range<usize>,
 }
@@ -163,7 +179,7 @@ impl<'a> Searcher<'a> {
             Needle::Regexp(regexp) => Searcher::of_regexp(vm, regexp, subject),
             &Needle::Text(text) => {
                 string::compatible_encoding(vm, subject, text)?;
-                Ok(Searcher { subject, finder: Finder::Text(text), found: 0..0 })
+                Ok(Searcher { subject, finder: Finder::Text(text), hidden: 0, found: 0..0 })
             }
         }
     }
@@ -178,7 +194,7 @@ impl<'a> Searcher<'a> {
         };
         let other = if is_plain { None } else { adapt(vm, pattern, subject)? };
         let scratch = Some(pattern.shared.scratch.take().unwrap_or_default());
-        Ok(Searcher { subject, finder: Finder::Regexp { regexp: *regexp, pattern, other, scratch }, found: 0..0 })
+        Ok(Searcher { subject, finder: Finder::Regexp { regexp: *regexp, pattern, other, scratch }, hidden: 0, found: 0..0 })
     }
 
     /// Makes later changes to the subject invisible to the search.
@@ -198,8 +214,9 @@ impl<'a> Searcher<'a> {
             Finder::Regexp { pattern, other, scratch, .. } => (*pattern, other, scratch.get_or_insert_default()),
         };
         let compiled = other.as_ref().unwrap_or(&pattern.compiled);
+        let start = start - self.hidden;
         let ascii = self.subject.cached_code_range() == CodeRange::Ascii;
-        let search = Search { text: self.subject.bytes(vm), ascii, start, direction };
+        let search = Search { text: &self.subject.bytes(vm)[self.hidden..], ascii, start, direction };
         let mut clock = Clock { pattern, deadline: None };
         let quick = if pattern.source == pattern.readable {
             // Ruby code cannot run while the subject is borrowed, so an interrupt abandons this attempt.
@@ -212,10 +229,14 @@ impl<'a> Searcher<'a> {
             Ok(found) => found,
             Err(Interrupted) => {
                 self.subject = self.subject.frozen(vm);
-                search_a_copy(vm, compiled, self.subject, (start, direction), scratch, clock)?
+                let visible = self.subject.substring(vm, self.hidden..self.subject.len());
+                search_a_copy(vm, compiled, visible, (start, direction), scratch, clock)?
             }
         };
         if found {
+            if self.hidden > 0 {
+                scratch.offsets_mut().iter_mut().for_each(|offset| *offset = offset.saturating_add(self.hidden));
+            }
             self.found = scratch.matched();
         }
         Ok(found)
