@@ -339,7 +339,10 @@ impl Dumper<'_> {
             state.retain(is_carried);
             state.splice(0..0, [(sym!("mesg"), message), (sym!("bt"), backtrace)]);
         } else if is_instance_of(self.vm, value, sym!("Set")) {
-            state = vec![(sym!("@hash"), self.vm.ivar(value, sym!("table")).into())];
+            let table =
+                self.vm.ivar(value, sym!("table")).and_then(Value::cast::<Hash>).map(|table| table.copy(self.vm));
+            table.inspect(|table| table.set_default_value(self.vm, Value::FALSE));
+            state = vec![(sym!("@hash"), table.into())];
         } else if !value.is::<Object>() || !state.is_empty() {
             return self.opaque(value, depth);
         }

@@ -194,7 +194,12 @@ impl<'a> Searcher<'a> {
         };
         let other = if is_plain { None } else { adapt(vm, pattern, subject)? };
         let scratch = Some(pattern.shared.scratch.take().unwrap_or_default());
-        Ok(Searcher { subject, finder: Finder::Regexp { regexp: *regexp, pattern, other, scratch }, hidden: 0, found: 0..0 })
+        Ok(Searcher {
+            subject,
+            finder: Finder::Regexp { regexp: *regexp, pattern, other, scratch },
+            hidden: 0,
+            found: 0..0,
+        })
     }
 
     /// Makes later changes to the subject invisible to the search.

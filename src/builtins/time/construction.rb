@@ -63,6 +63,7 @@ class Time
       raise ArgumentError, "wrong number of arguments (given #{arguments.size}, expected 1..8)"
     else
       year, month, day, hour, min, sec = arguments
+      zone = :std
       usec = arguments[6] if arguments.size == 7
     end
     Primitive.allocate(self).__set_fields(year, month, day, hour, min, sec, usec, is_utc ? "UTC" : zone)

@@ -154,7 +154,7 @@ impl Writer<'_> {
                     b'T' | b'X' => b"%H:%M:%S",
                     b'R' => b"%H:%M",
                     b'r' => b"%I:%M:%S %p",
-                    b'v' => b"%e-%^b-%Y",
+                    b'v' => b"%e-%^b-%4Y",
                     _ => return Ok(false),
                 };
                 let start = self.out.len();
