@@ -4,6 +4,7 @@ AllCops:
   TargetRubyVersion: 3.2
   DisabledByDefault: true
   SuggestExtensions: false
+  NewCops: disable
   Exclude:
     - target/**/*
 
