@@ -41,13 +41,15 @@ class Thread
   def group = @group
 
   def name=(name)
-    return (@name = nil) if name.nil?
+    @name = name.nil? ? nil : __checked_name(name)
+  end
 
+  def __checked_name(name)
     text = String.try_convert(name)
     Kernel.raise TypeError, "no implicit conversion of #{name.class} into String" unless text
     Kernel.raise ArgumentError, "ASCII incompatible encoding (#{text.encoding})" unless text.encoding.ascii_compatible?
     Kernel.raise ArgumentError, "string contains null byte" if text.include?("\0")
-    @name = text.dup.freeze
+    text.dup.freeze
   end
 
   # Only a record: every thread gets the same time slice.

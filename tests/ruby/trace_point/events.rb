@@ -23,7 +23,7 @@ trace(:raise, :return, :rescue) do
 rescue TypeError, ArgumentError then nil
 end
 trace(:c_call, :c_return) { 3.pred }
-trace(:class, :end) { Class.new { class << self; name; end } }
+trace(:class, :end) { module Traced; name; end }
 trace(:line, target: method(:half), target_line: 5) { half(2) + half(6) }
 
 meddler = TracePoint.new(:call) { |seen| seen.binding.local_variable_set(:number, 100) }
