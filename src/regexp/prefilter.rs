@@ -8,9 +8,10 @@ use smallvec::SmallVec;
 use super::ast::{Assertion, UNBOUNDED};
 use super::bytes::{ByteSet, END, Scanner};
 use super::charset::{Charset, is_continuation};
-use super::class::{Alphabet, Class, Wide};
+use super::class::{Alphabet, Class, Wide, low_members};
 use super::facts::{Fact, Facts};
 use super::program::{Op, Pc, Run};
+use super::unicode;
 
 /// How many leading bytes of a match are worked out.
 const DEPTH: usize = 8;
@@ -42,7 +43,6 @@ pub struct Prefilter {
     tail: Option<usize>,
     /// Bytes that every match holds.
     required: Option<Box<Finder<'static>>>,
-    /// The pattern begins by repeating this class, so one failed attempt speaks for a whole run of it.
     leading_run: Option<Rc<Class>>,
 }
 
@@ -70,16 +70,12 @@ impl Prefilter {
         };
         let char_len = if charset.is_single_byte() { 1 } else { 4 };
         let tail = root.max.filter(|_| root.ends_text && !charset.is_ambiguous());
-        let leading_run = match ops.iter().find(|op| !matches!(op, Op::Save(_))) {
-            Some(Op::Run { run: Run { class, max: UNBOUNDED, .. }, .. }) if facts.memoizable => Some(class.clone()),
-            _ => None,
-        };
         Prefilter {
             start,
             charset,
             tail: tail.map(|max| max as usize * char_len + 1),
             required: (required.len() > covered).then(|| Box::new(Finder::new(required).into_owned())),
-            leading_run,
+            leading_run: leading_run(ops, facts),
         }
     }
 
@@ -126,6 +122,23 @@ impl Prefilter {
             Start::Outside(others) => Some(others.skip(text, at)).filter(|&found| found < text.len()),
             Start::Window { impossible, len } => find_window(impossible, *len, &text[at..]).map(|offset| at + offset),
         }
+    }
+}
+
+/// A class such that, after a failed attempt, no match begins within or just after the run of it that was there.
+fn leading_run(ops: &[Op], facts: &Facts) -> Option<Rc<Class>> {
+    let word = low_members(&unicode::WORD.ascii(), 0x7F);
+    let mut ops = ops.iter().filter(|op| !matches!(op, Op::Save(_)));
+    match (ops.next()?, ops.next()?) {
+        // A later start could only end the run where this one has.
+        (Op::Run { run: Run { class, max: UNBOUNDED, .. }, .. }, _) if facts.memoizable => Some(class.clone()),
+        // There is no boundary inside a word.
+        (Op::Assert(Assertion::WordBoundary { negated: false, .. }), Op::Run { run: Run { class, min: 1.., .. }, .. })
+            if (class.first - word).is_empty() =>
+        {
+            Some(class.clone())
+        }
+        _ => None,
     }
 }
 

@@ -1,4 +1,4 @@
-//! Named character classes, case folding and grapheme clusters. The tables are those of `regex-syntax`.
+//! Named character classes, case folding and grapheme clusters. All tables but the blocks are `regex-syntax`'s.
 
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, HirKind};
 use unicode_segmentation::UnicodeSegmentation;
@@ -77,6 +77,12 @@ fn from_unicode(set: CodeSet, charset: Charset) -> CodeSet {
     members.map(|(code, _)| (code, code)).collect::<CodeSet>().union(&set.intersection(&CodeSet::range(0, 0x7F)))
 }
 
+fn block(name: &str) -> Option<CodeSet> {
+    let bounds = include_str!("blocks.txt").lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '))?;
+    let (first, last) = bounds.split_once(' ')?;
+    Some(CodeSet::range(u32::from_str_radix(first, 16).ok()?, u32::from_str_radix(last, 16).ok()?))
+}
+
 /// The members of `\p{name}`.
 pub fn property(name: &[u8], charset: Charset) -> Option<CodeSet> {
     let significant = name.iter().filter(|byte| !b" -_".contains(byte));
@@ -85,6 +91,7 @@ pub fn property(name: &[u8], charset: Charset) -> Option<CodeSet> {
         ("punct", Charset::Utf8) => table(r"\p{P}"),
         ("xposixpunct", Charset::Utf8) => Some(Posix::named(b"punct")?.members(charset)),
         ("cs" | "surrogate", Charset::Utf8) => Some(CodeSet::default()),
+        (_, Charset::Utf8) if let Some(block) = name.strip_prefix("in").and_then(block) => Some(block),
         _ if let Some(class) = Posix::named(name.as_bytes()) => Some(class.members(charset)),
         ("hiragana" | "katakana" | "han" | "latin" | "greek" | "cyrillic", Charset::EucJp | Charset::ShiftJis)
         | (_, Charset::Utf8)

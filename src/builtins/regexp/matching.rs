@@ -188,7 +188,7 @@ pub fn each_match(
     let (mut start, mut last_start, mut last) = (0, None, Value::NIL);
     while start <= searcher.subject.len() && searcher.find(vm, start, Direction::Forward)? {
         last_start = Some(start);
-        start = searcher.resume_at(vm);
+        start = searcher.resume_after(vm, start);
         if records && yields {
             last = searcher.match_data(vm).value();
             vm.set_last_match(last);

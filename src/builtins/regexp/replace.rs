@@ -112,8 +112,14 @@ impl Output {
         let computed = match *replacement {
             Replacement::Template(template) => return self.expand(vm, searcher, template),
             Replacement::Hash(hash) => {
-                searcher.freeze_subject(vm);
-                vm.hash_index(hash, searcher.subject.substring(vm, found).value())?
+                let key = searcher.subject.substring(vm, found).value();
+                match vm.hash_find_quickly(hash, key).flatten() {
+                    Some((_, text)) if text.is::<Str>() => text,
+                    _ => {
+                        searcher.freeze_subject(vm);
+                        vm.hash_index(hash, key)?
+                    }
+                }
             }
             Replacement::Block(block) => {
                 searcher.freeze_subject(vm);

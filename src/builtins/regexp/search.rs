@@ -258,10 +258,11 @@ impl<'a> Searcher<'a> {
         Ok(found)
     }
 
-    /// Where a scan goes on after the last match: a character further if that was empty.
+    /// Where to go on after the match that was sought from `start`: a character further if that got nowhere.
     #[inline]
-    pub fn resume_at(&self, heap: &Heap) -> usize {
-        if self.found.is_empty() { after_char(heap, self.subject, self.found.end) } else { self.found.end }
+    pub fn resume_after(&self, heap: &Heap, start: usize) -> usize {
+        let end = self.found.end;
+        if self.found.is_empty() || end == start { after_char(heap, self.subject, end) } else { end }
     }
 
     pub fn pattern(&self) -> Option<&'a Pattern> {

@@ -44,7 +44,7 @@ impl Fields {
         };
         let mut start = skip(0, true);
         while self.remaining > 0 {
-            let end = skip(start, false);
+            let end = skip(if is_bytewise { past_graphic(bytes, start) } else { start }, false);
             if end == bytes.len() {
                 break;
             }
@@ -91,7 +91,7 @@ impl Fields {
             let found = searcher.found.clone();
             if found.end == start {
                 // An empty match separates only once it has a character behind it.
-                from = searcher.resume_at(vm).max(from + 1);
+                from = searcher.resume_after(vm, from);
                 continue;
             }
             self.add(vm, start..found.start.max(start));
@@ -103,6 +103,21 @@ impl Fields {
         self.subject = searcher.subject;
         Ok(start)
     }
+}
+
+/// Skips bytes above the space, eight at a time, which spares the mispredicted branch at the end of each word.
+#[inline(always)]
+fn past_graphic(bytes: &[u8], mut at: usize) -> usize {
+    const EACH: u64 = u64::from_le_bytes([1; 8]);
+    while let Some(chunk) = bytes[at..].first_chunk() {
+        let word = u64::from_le_bytes(*chunk);
+        let low = word.wrapping_sub(EACH * 0x21) & !word & (EACH * 0x80);
+        if low != 0 {
+            return at + low.trailing_zeros() as usize / 8;
+        }
+        at += 8;
+    }
+    at
 }
 
 fn default_separator(vm: &mut Vm) -> Result<Option<Needle>> {

@@ -63,7 +63,6 @@ class Time
       raise ArgumentError, "wrong number of arguments (given #{arguments.size}, expected 1..8)"
     else
       year, month, day, hour, min, sec = arguments
-      zone = :std
       usec = arguments[6] if arguments.size == 7
     end
     Primitive.allocate(self).__set_fields(year, month, day, hour, min, sec, usec, is_utc ? "UTC" : zone)
@@ -98,7 +97,7 @@ class Time
     raise ArgumentError, "subsecx out of range" unless nanos >= 0 && nanos < 1_000_000_000
 
     if zone.nil? || Primitive.same(zone, :dst) || Primitive.same(zone, :std)
-      return __set(seconds - Primitive.time_local_offset(seconds, zone == :std), nanos).__in(nil)
+      return __set(seconds - Primitive.time_local_offset(seconds, zone != :dst), nanos).__in(nil)
     end
 
     zone = Primitive.class_of(self).__zone(zone, :local_to_utc)

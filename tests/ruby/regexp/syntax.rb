@@ -9,6 +9,7 @@
   '[a-z&&[^aeiou]]+' => "strength", '[[:upper:][:digit:]]+' => "aÉ1b", '\p{Greek}+\P{L}' => "aλόγος.", '\w+' => "été",
   '(?u)\w+' => "été", '\bé' => "aé é", '(?a)\bé' => "aé é", '^b$' => "a\nb\nc", 'b\Z' => "b\nb\n", '(?:ing|ами)\z' => "домами",
   '\u{61 62}\x63\144\cI' => "abcd\t", '"((?:[^"]|"")*)"' => '"é ""q"" z",', '.*é.' => "éaébéc", '(a|\2b|())*' => "aaabbb",
+  '\p{In_Basic_Latin}+' => "éab", '\b[a-z]+ing\b' => "ingot 1sing singing",
 }.each { |source, subject| p [source, Regexp.new(source).match(subject)&.then { [it.begin(0), *it] }] }
 
 %w'( ) [a [b-a] * a{2,1} a{100001} (?<1>a) \k<a> \2 (?<a>.)\1 (?<a>\g<a>) (?<=a*) (?z) \p{Nope} \xg \u{110000} \xff [\d-a]'.each do |source|
