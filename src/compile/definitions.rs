@@ -20,6 +20,10 @@ impl<'a> Compiler<'a> {
         let start = self.here();
         self.scope.restart = (self.scope.iseq.kind == IseqKind::Block).then_some(start);
         self.optional(body, true);
+        if self.scope.returns {
+            self.emit(Insn::PutNil);
+            self.emit(Insn::NewArray { count: 2 });
+        }
         let end = self.here();
         self.offset = location.end().saturating_sub(1);
         self.leave();
@@ -54,7 +58,7 @@ impl<'a> Compiler<'a> {
         let has_superclass = superclass.is_some();
         self.optional(superclass, true);
         let label = format!("<class:{}>", self.symbols.text(name));
-        let body = self.class_body(name, &label, &node.locals(), node.body(), &node.location());
+        let (body, _) = self.class_body(name, &label, &node.locals(), node.body(), &node.location());
         self.emit(Insn::DefineClass { kind: ClassKind::Class, scoped, has_superclass, body });
     }
 
@@ -63,16 +67,24 @@ impl<'a> Compiler<'a> {
         let scoped = self.class_scope(&node.constant_path());
         self.emit(Insn::PutNil);
         let label = format!("<module:{}>", self.symbols.text(name));
-        let body = self.class_body(name, &label, &node.locals(), node.body(), &node.location());
+        let (body, _) = self.class_body(name, &label, &node.locals(), node.body(), &node.location());
         self.emit(Insn::DefineClass { kind: ClassKind::Module, scoped, has_superclass: false, body });
     }
 
     pub(super) fn singleton_class_definition(&mut self, node: &SingletonClassNode<'a>) {
         self.value(&node.expression());
         self.emit(Insn::PutNil);
-        let body =
+        let (body, returns) =
             self.class_body(sym!("singletonclass"), "singleton class", &node.locals(), node.body(), &node.location());
         self.emit(Insn::DefineClass { kind: ClassKind::Singleton, scoped: false, has_superclass: false, body });
+        if returns {
+            let done = self.label();
+            self.emit(Insn::ExpandArray { rest: false, lead: 2, post: 0 });
+            self.emit(Insn::Swap);
+            self.branch(false, done);
+            self.return_value();
+            self.place(done);
+        }
     }
 
     /// Pushes the module that a class goes into, and says whether the source names it.
@@ -85,6 +97,7 @@ impl<'a> Compiler<'a> {
         path.is_some()
     }
 
+    /// Also says whether the body has a `return`.
     fn class_body(
         &mut self,
         name: Symbol,
@@ -92,13 +105,16 @@ impl<'a> Compiler<'a> {
         locals: &ConstantList<'a>,
         body: Option<Node<'a>>,
         location: &Location<'a>,
-    ) -> crate::iseq::ChildId {
-        self.child(Scope::new(IseqKind::Class, Role::Plain, label.into(), name), location, |this| {
+    ) -> (crate::iseq::ChildId, bool) {
+        let mut returns = false;
+        let id = self.child(Scope::new(IseqKind::Class, Role::Plain, label.into(), name), location, |this| {
             this.declare_all(locals);
             this.body(Events::CLASS, body, location);
             // The event belongs to the line of the keyword.
             this.scope.entry_nop = None;
-        })
+            returns = this.scope.returns;
+        });
+        (id, returns)
     }
 
     fn block_child(&mut self, role: Role, location: &Location<'a>, body: impl FnOnce(&mut Self)) -> BlockBody {

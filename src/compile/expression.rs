@@ -121,6 +121,7 @@ impl<'a> Compiler<'a> {
             | Node::FloatNode { .. }
             | Node::SymbolNode { .. }
             | Node::StringNode { .. }
+            | Node::DefinedNode { .. }
             | Node::LocalVariableReadNode { .. }
             | Node::InstanceVariableReadNode { .. }
                 if !used => {}

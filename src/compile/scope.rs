@@ -38,6 +38,8 @@ pub(super) struct Scope<'a> {
     pub entry_nop: Option<usize>,
     /// It has a `break` that ends the call it was given to.
     pub breaks: bool,
+    /// It is the body of `class << object` with a `return`, and so leaves with `[value, whether to return]`.
+    pub returns: bool,
     pub pending_events: Events,
     pub latest_line_event: Option<i32>,
 }
@@ -71,6 +73,7 @@ impl Scope<'_> {
             restart: None,
             entry_nop: None,
             breaks: false,
+            returns: false,
             pending_events: Events::empty(),
             latest_line_event: None,
         }

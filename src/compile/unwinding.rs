@@ -235,6 +235,16 @@ impl<'a> Compiler<'a> {
 
     pub(super) fn return_statement(&mut self, arguments: Option<ArgumentsNode<'a>>) {
         self.jump_value(arguments, true);
+        self.return_value();
+    }
+
+    pub(super) fn return_value(&mut self) {
+        if self.scope.iseq.kind == IseqKind::Class {
+            self.scope.returns = true;
+            self.put(crate::iseq::Literal::Bool(true));
+            self.emit(Insn::NewArray { count: 2 });
+            return self.leave();
+        }
         let is_local = matches!(self.scope.iseq.kind, IseqKind::Method | IseqKind::Main | IseqKind::Top);
         if is_local || self.scope.role == Role::Lambda {
             self.leave();

@@ -186,7 +186,8 @@ impl Heap {
             Some(parent) => self.singleton_class(parent.value()).unwrap_or(former),
             None => former,
         };
-        let singleton = self.blank_class(ClassRole::Singleton, self.core_class(sym!("Class")).id);
+        // Until it has a singleton class of its own, it answers to the class methods of its superclass.
+        let singleton = self.blank_class(ClassRole::Singleton, superclass.value().class_id());
         singleton.attached.set(Some(value));
         self.link_superclass(singleton, superclass);
         if value.is_frozen() {

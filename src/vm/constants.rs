@@ -115,8 +115,8 @@ impl Vm {
     }
 
     /// What `Module#const_missing` raises.
-    pub fn uninitialized_constant(&self, scope: Class, name: Symbol) -> Error {
-        let prefix = if scope.real() == self.object_class() { String::new() } else { scope.describe(self) + "::" };
+    pub fn uninitialized_constant(&mut self, scope: Class, name: Symbol) -> Error {
+        let prefix = if scope.real() == self.object_class() { String::new() } else { self.chosen_name(scope) + "::" };
         Error::name(format!("uninitialized constant {prefix}{}", self.symbols.text(name)), name, scope)
     }
 

@@ -165,12 +165,7 @@ impl Vm {
         if let Some(closure) = value.cast() {
             return Ok(closure);
         }
-        match self.try_call(value, sym!("to_proc"), &[])? {
-            Some(result) if !result.is_nil() => {
-                result.cast().ok_or_else(|| self.bad_conversion(value, sym!("to_proc"), "Proc", result))
-            }
-            _ => Err(Error::type_error(format!("wrong argument type {} (expected Proc)", self.class_name(value)))),
-        }
+        self.coerce(value, sym!("to_proc"), "Proc")
     }
 
     /// As interpolation does it.

@@ -210,13 +210,7 @@ impl Vm {
         if !class.value().is_frozen() && !subject.is_frozen() {
             return Ok(());
         }
-        let kind = match (subject.cast::<Class>().map(Class::is_module), class.is_singleton()) {
-            (None, _) => "object",
-            (Some(true), true) => "Module",
-            (Some(false), true) => "Class",
-            (Some(true), false) => "module",
-            (Some(false), false) => "class",
-        };
+        let kind = self.class_name(subject);
         let message = format!("can't modify frozen {kind}: {}", self.to_s(subject)?.text(self));
         Err(Error::new(sym!("FrozenError"), message).with(sym!("receiver"), subject))
     }

@@ -26,20 +26,33 @@ impl Heap {
             Ok(())
         }
     }
-
-    /// The receiver as a NameError speaks of it.
-    pub fn describe_receiver(&self, receiver: Value, main_object: Value) -> String {
-        match receiver.cast::<Class>() {
-            Some(class) => format!("{} {}", if class.is_module() { "module" } else { "class" }, class.describe(self)),
-            None if receiver == main_object => "main".into(),
-            None if matches!(receiver, Value::NIL | Value::TRUE | Value::FALSE) => self.describe_operand(receiver),
-            None if self.existing_singleton_class(receiver).is_some() => self.default_to_s(receiver),
-            None => format!("an instance of {}", self.class_name(receiver)),
-        }
-    }
 }
 
 impl Vm {
+    /// The receiver as a NameError speaks of it.
+    pub fn describe_receiver(&mut self, receiver: Value) -> String {
+        match receiver.cast::<Class>() {
+            Some(class) => {
+                format!("{} {}", if class.is_module() { "module" } else { "class" }, self.chosen_name(class))
+            }
+            None if receiver == self.main_object => "main".into(),
+            None if matches!(receiver, Value::NIL | Value::TRUE | Value::FALSE) => self.describe_operand(receiver),
+            None if self.existing_singleton_class(receiver).is_some() => self.default_to_s(receiver),
+            None => format!("an instance of {}", self.chosen_name(self.class_of(receiver))),
+        }
+    }
+
+    /// The name of a class in a NameError, which the class may have a say in.
+    pub(super) fn chosen_name(&mut self, class: Class) -> String {
+        let ask = |vm: &mut Self, method| {
+            let is_own =
+                vm.find_method(vm.dispatch_class(class.value()), method).is_some_and(|found| !found.is_builtin);
+            is_own.then(|| vm.call(class, method, &[]).ok()?.cast::<crate::object::Str>())?
+        };
+        let chosen = ask(self, sym!("name")).or(class.name.get()).or_else(|| ask(self, sym!("inspect")));
+        chosen.map_or_else(|| class.describe(self), |name| name.text(self).into_owned())
+    }
+
     /// `$!`
     pub fn current_error(&self) -> Value {
         self.error_info
@@ -155,7 +168,7 @@ impl Vm {
     #[cold]
     pub fn no_method_error(&mut self, receiver: Value, name: Symbol, arguments: &[Value]) -> Error {
         let missing = std::mem::replace(&mut self.missing, Missing::Undefined);
-        let (text, target) = (self.symbols.text(name), self.describe_receiver(receiver, self.main_object));
+        let (target, text) = (self.describe_receiver(receiver), self.symbols.text(name));
         let message = match missing {
             Missing::Variable => {
                 return Error::name(

@@ -43,6 +43,15 @@ impl Gc<Global> {
         self.accessors.get().map_or(Ok(self.value.get()), |(get, _)| get(vm))
     }
 
+    /// The same, with the warning that a program gets for reading one that was never set.
+    #[inline]
+    pub(super) fn read_in_code(self, vm: &mut Vm, name: Symbol) -> Result<Value> {
+        if !self.is_set.get() && vm.verbose.is_truthy() {
+            vm.warn(format!("global variable '{}' not initialized", vm.symbols.text(name)))?;
+        }
+        self.read(vm)
+    }
+
     pub(super) fn write(self, vm: &mut Vm, name: Symbol, value: Value) -> Result<()> {
         match self.accessors.get() {
             Some((_, Some(set))) => set(vm, value)?,

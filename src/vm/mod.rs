@@ -29,6 +29,7 @@ mod safepoint;
 pub mod scheduler;
 mod site;
 mod tracing;
+mod unused_block;
 mod unwind;
 mod variables;
 

@@ -223,6 +223,9 @@ impl Site {
     fn route_to(&self, vm: &mut Vm, method: Gc<Method>, may_split: bool) -> Result<Route> {
         Ok(match vm.body(method)? {
             Body::Code(code) => {
+                if self.info.block.is_some() && may_split && !code.iseq.traits.yields && !self.code.is_core {
+                    vm.warn_of_unused_block(code)?;
+                }
                 let code = if may_split { self.split(vm, code) } else { code };
                 let is_exact = self.info.is_positional() && code.exact_arity == usize::from(self.info.argc);
                 if is_exact { Route::Exact(code) } else { Route::Code(code) }

@@ -127,11 +127,8 @@ fn look_up(
         Some(_) => {}
         None if let Some(receiver) = receiver => {
             if !vm.responds_by_default(receiver, name, !is_public)? {
-                let message = format!(
-                    "undefined method '{}' for {}",
-                    vm.symbols.text(name),
-                    vm.describe_receiver(receiver, vm.main_object)
-                );
+                let target = vm.describe_receiver(receiver);
+                let message = format!("undefined method '{}' for {target}", vm.symbols.text(name));
                 return Err(Error::name(message, name, receiver));
             }
         }

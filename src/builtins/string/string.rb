@@ -73,7 +73,7 @@ class String
 
   def __line_enumerator(separator, chomp)
     arguments = Primitive.is_undefined(separator) ? [] : [separator]
-    chomp ? to_enum(:each_line, *arguments, chomp: true) : Primitive.enumerator(self, :each_line, *arguments)
+    chomp ? to_enum(:each_line, *arguments, chomp: true) : to_enum(:each_line, *arguments)
   end
 
   def upto(last, exclusive = false, &block)

@@ -113,7 +113,7 @@ fn instruction_loop<const TRACED: bool>(
             Insn::SetInstanceVariable { name } => {
                 IvarCache::set(slot.ivar(), &slot.seen, vm, frame.this, name, stack.pop())?
             }
-            Insn::GetGlobal { name } => stack.push(vm.cached_global(frame.code, slot, name).read(vm)?),
+            Insn::GetGlobal { name } => stack.push(vm.cached_global(frame.code, slot, name).read_in_code(vm, name)?),
             Insn::SetGlobal { name } => vm.cached_global(frame.code, slot, name).write(vm, name, stack.pop())?,
             Insn::OptGetConstantPath { path } => stack.push(match slot.value().get() {
                 cached

@@ -46,7 +46,7 @@ impl Vm {
                 self.set_class_variable(self.class_variable_base(code.cref)?, name, operands[0])?;
                 Value::NIL
             }
-            Insn::GetGlobal { name } => self.global(name)?,
+            Insn::GetGlobal { name } => self.global_entry(name).read_in_code(self, name)?,
             Insn::SetGlobal { name } => self.set_global(name, operands[0]).map(|()| Value::NIL)?,
             Insn::GetSpecial { group } => match self.last_match().non_nil() {
                 Some(data) => self.call(data, sym!("[]"), &[Value::fixnum(group.into())])?,

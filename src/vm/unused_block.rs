@@ -1,0 +1,35 @@
+//! The warning for a block given to a method that cannot call it.
+
+use super::{Code, Result, Vm};
+use crate::heap::Gc;
+use crate::iseq::{Insn, Iseq, IseqKind};
+use crate::object::Handle;
+use crate::sym;
+
+fn may_call_block(iseq: &Iseq) -> bool {
+    iseq.traits.yields
+        || iseq.traits.reflects
+        || iseq.insns.iter().any(|insn| matches!(insn, Insn::InvokeSuper { .. }))
+        || iseq.children.iter().any(|child| child.kind == IseqKind::Block && may_call_block(child))
+}
+
+impl Vm {
+    /// For a call site with a literal block that has just found `callee`.
+    #[cold]
+    pub(super) fn warn_of_unused_block(&mut self, callee: Gc<Code>) -> Result<()> {
+        let setting = self.ivar(self.core_class(sym!("Warning")), sym!("strict_unused_block"));
+        let (is_strict, iseq) = (setting.is_some_and(|setting| setting.is_truthy()), &callee.iseq);
+        let is_method = iseq.kind == IseqKind::Method && !callee.is_core && iseq.name != sym!("initialize");
+        if !(is_strict || self.verbose.is_truthy()) || !is_method || may_call_block(iseq) {
+            return Ok(());
+        }
+        // Another class's method of the same name may be the one that the block is meant for.
+        let is_namesake =
+            |code: Gc<Code>| code.iseq.name == iseq.name && code.parent.is_none() && may_call_block(&code.iseq);
+        if !is_strict && self.cells().into_iter().filter_map(|cell| Gc::cast(cell.value())).any(is_namesake) {
+            return Ok(());
+        }
+        let place = format!("{}:{}", callee.script.path.text(self), iseq.span.first_line);
+        self.warn(format!("the block passed to '{}' defined at {place} may be ignored", callee.label(self)))
+    }
+}
