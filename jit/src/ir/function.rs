@@ -79,7 +79,7 @@ pub enum Terminator {
         then: Edge,
         otherwise: Edge,
     },
-    /// On an `Int`.
+    /// On an `Int`. No two cases have one number.
     Switch {
         value: ValueId,
         cases: Vec<(i64, Edge)>,

@@ -22,7 +22,8 @@ pub enum Op {
     /// `value -> value`; exits unless it has the type.
     Guard(Type),
     /// `value -> value`, which the branch that led here proved to have the type. It must not move above that branch,
-    /// and neither may loads through it.
+    /// and neither may loads through it. Unless the type names a class, it also anchors what the branch proved about
+    /// the layout of a cell. A `GuardSame` that is the whole proof may be a second operand, and then both can move.
     Refine(Type),
     /// A `Refine` that a pass adds for the type alone, and that goes once the operand has that type.
     Assume(Type),

@@ -94,6 +94,7 @@ impl Verifier<'_> {
         match inst.op {
             Op::Const { .. } | Op::IntConst(_) | Op::FloatConst(_) | Op::BoolConst(_) | Op::Param | Op::Link => vec![],
             Op::Poll { .. } | Op::LoopEntry { .. } => vec![],
+            Op::Refine(_) if inst.args.len() == 2 => vec![Value, Value],
             Op::Guard(_) | Op::Refine(_) | Op::Assume(_) | Op::GuardSame { .. } | Op::GuardShape(_) => vec![Value],
             Op::GuardFlagsClear(_) | Op::GuardUnsigned | Op::Is(_) | Op::Truthy | Op::RawBits => vec![Value],
             Op::UnboxInt | Op::UnboxFloat | Op::LowBits | Op::NumberToFloat => vec![Value],

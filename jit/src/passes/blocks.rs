@@ -39,10 +39,6 @@ fn skip_empty_block(unit: &Unit, cfg: &Cfg, edge: &mut Edge) {
 fn straighten(terminator: Terminator) -> Terminator {
     match terminator {
         Terminator::Branch { then, otherwise, .. } if then == otherwise => Terminator::Jump(then),
-        Terminator::Switch { value, mut cases, default } => {
-            cases.retain(|(_, edge)| *edge != default);
-            if cases.is_empty() { Terminator::Jump(default) } else { Terminator::Switch { value, cases, default } }
-        }
         other => other,
     }
 }

@@ -100,7 +100,8 @@ impl Hoister<'_, '_> {
                 return Some(Likelihood::Sometimes);
             }
             op if op.is_pure_guard() => return Some(Likelihood::Always),
-            Op::Refine(_) | Op::Assume(_) | Op::Integer(IntegerOp::Mod | IntegerOp::Shl | IntegerOp::Shr) => false,
+            Op::Refine(_) => inst.args.get(1).is_some_and(|&proof| matches!(unit[proof].op, Op::GuardSame { .. })),
+            Op::Assume(_) | Op::Integer(IntegerOp::Mod | IntegerOp::Shl | IntegerOp::Shr) => false,
             Op::Int(IntOp::FloorDiv | IntOp::FloorMod | IntOp::UnsignedDiv | IntOp::UnsignedMod) => {
                 unit.as_int(inst.args[1]).is_some_and(|divisor| divisor > 0)
             }

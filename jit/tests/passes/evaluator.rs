@@ -139,7 +139,7 @@ impl Machine<'_> {
         let has_type = |ty| self.world.type_of(&args[0]).is_subtype_of(ty);
         Some(match (op, args) {
             (Op::Guard(ty), [value]) => has_type(ty).then(|| value.clone())?,
-            (Op::Refine(_) | Op::Assume(_), [value]) => value.clone(),
+            (Op::Refine(_) | Op::Assume(_), [value, ..]) => value.clone(),
             (Op::Is(ty), _) => Truth(has_type(ty)),
             (Op::Truthy, _) => Truth(!has_type(Type::FALSY)),
             (Op::Allocate(header), _) => self.world.allocate(header, args.into()),

@@ -499,7 +499,7 @@ impl Writer<'_> {
         let operands = [self.emit(Op::Load(Field::SHAPE), &[object]), self.word(1)];
         let has_shape = self.emit(Op::IntCompare(Comparison::Equal), &operands);
         self.choose(has_shape, |writer, has| {
-            if has { writer.chain(object, &[Op::Refine(OBJECT_TYPE), load]) } else { writer.fixnum(2) }
+            if has { writer.chain(object, &[Op::Refine(Type::OBJECT), load]) } else { writer.fixnum(2) }
         })
     }
 

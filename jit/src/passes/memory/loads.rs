@@ -157,7 +157,7 @@ impl Forwarder<'_, '_> {
                 let shape = unit.int(shape.0.into());
                 if let Some(known) = known.filter(|known| known.value == shape) {
                     let is_anchored = known.proof.is_some_and(|proof| unit.common_alias(at.base, proof) == Some(proof));
-                    let anchor = Op::Refine(unit[value].ty);
+                    let anchor = Op::Refine(Type::OBJECT);
                     return Some(if is_anchored {
                         at.base
                     } else {

@@ -20,6 +20,9 @@ impl Simplifier<'_, '_> {
             return match op {
                 Sub | Xor if left == right => Some(self.unit.int(0)),
                 And | Or | Min | Max if left == right => Some(a),
+                Mul if self.op(b) == Op::Int(Shl) && self.unit.as_int(self.arg(b, 0)) == Some(1) => {
+                    Some(self.emit(Op::Int(Shl), &[a, self.arg(b, 1)]))
+                }
                 _ if commutes && self.unit[left].op.is_constant() => Some(self.emit(Op::Int(op), &[b, a])),
                 _ => None,
             };
@@ -62,9 +65,26 @@ impl Simplifier<'_, '_> {
                 return Some(self.unit.bool(comparison == Comparison::Equal));
             }
             Comparison::Equal if self.unit[a].op.is_constant() => return Some(self.emit(equal, &[b, a])),
-            Comparison::Equal | Comparison::Less => return self.test_both_arms(Op::IntCompare(comparison), &[a, b]),
+            Comparison::Equal | Comparison::Less => {
+                let test = Op::IntCompare(comparison);
+                return match (self.unclamped(a, b), self.unclamped(b, a)) {
+                    (Some(a), _) => Some(self.emit(test, &[a, b])),
+                    (_, Some(b)) => Some(self.emit(test, &[a, b])),
+                    _ => self.test_both_arms(test, &[a, b]),
+                };
+            }
         };
         Some(self.emit(Op::Not, &[opposite]))
+    }
+
+    /// The operand of a clamp, such as `<=>` has, that cannot change how it compares with the constant.
+    fn unclamped(&self, clamped: ValueId, constant: ValueId) -> Option<ValueId> {
+        let (Op::Int(op @ (IntOp::Min | IntOp::Max)), Some(constant)) = (self.op(clamped), self.unit.as_int(constant))
+        else {
+            return None;
+        };
+        let bound = self.unit.as_int(self.arg(clamped, 1))?;
+        (if op == IntOp::Min { bound > constant } else { bound < constant }).then(|| self.arg(clamped, 0))
     }
 
     pub(super) fn is_in_fixnum_range(&self, number: ValueId) -> bool {

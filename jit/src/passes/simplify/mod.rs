@@ -34,6 +34,8 @@ struct Facts {
     constant: Option<ValueId>,
     /// The latest of the numbered instructions that are filed under this operand.
     user: Option<ValueId>,
+    /// The block that has switched on it, and the arm that was taken.
+    arm: Option<(BlockId, BlockId)>,
 }
 
 /// How control reaches a block, by the edges that survive.
@@ -64,7 +66,7 @@ pub fn run(unit: &mut Unit) {
     arrivals[Function::ENTRY.index()] = Arrival::Several;
     let mut simplifier = Simplifier {
         unit,
-        facts: Scoped::filled(Facts { alias: None, ty: Type::ANY, constant: None, user: None }),
+        facts: Scoped::filled(Facts { alias: None, ty: Type::ANY, constant: None, user: None, arm: None }),
         earlier_user: Table::default(),
         body: Vec::new(),
         state: None,
@@ -79,7 +81,8 @@ pub fn run(unit: &mut Unit) {
         simplifier.block(&cfg, block, arrivals[block.index()]);
         for target in simplifier.unit[block].terminator.successors() {
             let arrival = &mut arrivals[target.index()];
-            *arrival = if *arrival == Arrival::Never { Arrival::From(block) } else { Arrival::Several };
+            let is_alone = [Arrival::Never, Arrival::From(block)].contains(arrival);
+            *arrival = if is_alone { Arrival::From(block) } else { Arrival::Several };
         }
     }
     unit.apply_replacements();
@@ -123,10 +126,15 @@ impl Simplifier<'_, '_> {
         self.unit[block].insts = take(&mut self.body);
     }
 
-    /// Learns what the only edge into a block says.
+    /// Learns what the only way into a block says.
     fn arrive(&mut self, from: BlockId, block: BlockId) {
         let terminator = take(&mut self.unit[from].terminator);
-        if let Some((index, edge)) = terminator.edges().enumerate().find(|(_, edge)| edge.target == block) {
+        if let Terminator::Switch { value, .. } = terminator {
+            let root = self.unit.root(value);
+            self.facts[root].arm = Some((from, block));
+        }
+        let edges: Vec<_> = terminator.edges().enumerate().filter(|(_, edge)| edge.target == block).collect();
+        if let [(index, edge)] = edges[..] {
             self.assume_edge(&terminator, index);
             for (index, &argument) in edge.args.iter().enumerate() {
                 let param = self.unit[block].params[index];
@@ -160,7 +168,7 @@ impl Simplifier<'_, '_> {
                 Some(key) => {
                     Terminator::Jump(cases.into_iter().find(|case| case.0 == key).map_or(default, |case| case.1))
                 }
-                None => Terminator::Switch { value, cases, default },
+                None => self.narrowed_switch(value, cases, default),
             },
             other => other,
         };
@@ -173,6 +181,25 @@ impl Simplifier<'_, '_> {
         }
         terminator.edges_mut().zip(all_args).for_each(|(edge, args): (&mut Edge, _)| edge.args = args);
         terminator
+    }
+
+    /// Keeps the cases that an earlier switch on the same value has left possible.
+    fn narrowed_switch(&self, value: ValueId, mut cases: Vec<(i64, Edge)>, mut default: Edge) -> Terminator {
+        if let Some((from, arm)) = self.facts[self.unit.root(value)].arm
+            && let Terminator::Switch { cases: earlier, default: other, .. } = &self.unit[from].terminator
+        {
+            let target_for = |key| earlier.iter().find(|case| case.0 == key).map_or(other, |case| &case.1).target;
+            cases.retain(|case| target_for(case.0) == arm);
+            let is_covered = |(key, edge): &(i64, Edge)| edge.target != arm || cases.iter().any(|case| case.0 == *key);
+            if other.target != arm
+                && earlier.iter().all(is_covered)
+                && let Some((_, last)) = cases.last()
+            {
+                default = last.clone();
+            }
+        }
+        cases.retain(|case| case.1 != default);
+        if cases.is_empty() { Terminator::Jump(default) } else { Terminator::Switch { value, cases, default } }
     }
 
     /// The form that tells most to the parameter that receives it.
@@ -247,6 +274,7 @@ impl Simplifier<'_, '_> {
             (Op::Select, &[condition, a, b]) => self.select(condition, a, b),
             (Op::Guard(ty), &[value]) => self.guard(ty, value),
             (Op::Refine(ty), &[value]) => self.refine(ty, value),
+            (Op::Refine(ty), &[value, proof]) => self.refine_by(ty, value, proof),
             (Op::Assume(ty), &[value]) => self.alias_of_type(ty, value),
             (Op::GuardSame { bits, ty }, &[value]) => self.guard_same(bits, ty, value),
             (Op::GuardUnsigned, &[value]) => self.guard_unsigned(value),

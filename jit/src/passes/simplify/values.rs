@@ -43,11 +43,22 @@ impl Simplifier<'_, '_> {
         }
     }
 
-    /// The layout of most objects rests on more than their type, so their `Refine` stays as an anchor for loads.
+    /// The layout of most cells rests on more than their type, so their `Refine` stays as an anchor for loads.
     pub(super) fn refine(&self, ty: Type, value: ValueId) -> Option<ValueId> {
         let known = self.unit[value].ty.intersection(ty);
-        let is_anchor = known.overlaps(Type::OBJECT) && !matches!(known.kind(), Some(Kind::Array | Kind::String));
+        let is_anchor = known.overlaps(Type::OBJECT)
+            && ty.class().is_none()
+            && !matches!(known.kind(), Some(Kind::Array | Kind::String));
         if is_anchor { None } else { self.alias_of_type(ty, value) }
+    }
+
+    /// A guard that has folded away is no proof to move with.
+    pub(super) fn refine_by(&mut self, ty: Type, value: ValueId, proof: ValueId) -> Option<ValueId> {
+        if !matches!(self.unit[proof].op, Op::GuardSame { .. }) {
+            return Some(self.emit(Op::Refine(ty), &[value]));
+        }
+        let alias = self.latest_alias(value);
+        (self.unit[alias].op == Op::Refine(ty) && self.unit[alias].args.get(1) == Some(&proof)).then_some(alias)
     }
 
     fn known_bits(&self, value: ValueId) -> Option<u64> {
@@ -62,7 +73,10 @@ impl Simplifier<'_, '_> {
     pub(super) fn guard_same(&mut self, bits: u64, ty: Type, value: ValueId) -> Option<ValueId> {
         let constant = self.unit.constant(Op::Const { bits, ty });
         match self.known_bits(value) {
-            Some(known) if known == bits => Some(constant),
+            Some(known) if known == bits => {
+                let alias = self.latest_alias(value);
+                Some(if matches!(self.unit[alias].op, Op::GuardSame { .. }) { alias } else { constant })
+            }
             Some(_) => Some(self.fail(value)),
             None if !self.type_of(value).overlaps(ty) => Some(self.fail(value)),
             None if matches!(self.op(value), Op::BoxInt | Op::BoxBool) => {
