@@ -1,0 +1,145 @@
+//! Binding arguments to parameters while building, so that keywords, splats and optional arguments cost nothing.
+//!
+//! Whatever would raise, or depends on the contents of a Hash, is left to the runtime's binder.
+
+use super::frames::Invocation;
+use super::instructions::ANY_ARRAY;
+use super::{Builder, Trust};
+use crate::heap::{Gc, Kind, Value};
+use crate::iseq::{CallFlags, KeywordDefault};
+use crate::object::{Assumption, Symbol};
+use crate::sym;
+use crate::vm::{Code, Handoff, Site};
+use rutile_jit::ir::{Comparison, Type, ValueId};
+
+/// The longest splat that is spread while building.
+const MAX_SPREAD: usize = 8;
+
+#[derive(Clone)]
+pub struct Arguments {
+    pub positional: Vec<ValueId>,
+    pub keywords: Vec<(Symbol, ValueId)>,
+    /// A Proc or `nil`.
+    pub block: ValueId,
+}
+
+impl Builder<'_> {
+    /// The arguments that a site's operands stand for, if that can be known now.
+    pub(super) fn spread(&mut self, site: &Site, operands: &[ValueId], block: ValueId) -> Option<Arguments> {
+        let info = &site.info;
+        let (positional, values) = operands.split_at(operands.len() - info.keywords.len());
+        let mut arguments = Arguments { positional: positional.to_vec(), keywords: info.keywords.iter().copied().zip(values.iter().copied()).collect(), block };
+        if info.flags.contains(CallFlags::KEYWORD_SPLAT) {
+            return None;
+        }
+        if info.flags.contains(CallFlags::SPLAT) {
+            let splat = arguments.positional.pop()?;
+            let length = self.made_length(splat).or(site.splat_length().filter(|_| self.trust() > Trust::Wary))?;
+            if length > MAX_SPREAD {
+                return None;
+            }
+            let elements = self.elements(splat, Comparison::Equal, length);
+            if let Some(&last) = elements.last() {
+                self.refuse_keywords_hash(last);
+            }
+            arguments.positional.extend(elements);
+        }
+        Some(arguments)
+    }
+
+    /// A flagged Hash at the end of a splat stands for keywords.
+    fn refuse_keywords_hash(&mut self, last: ValueId) {
+        let hash = Type::with_kind(Kind::Hash);
+        let is_hash = self.is(last, hash);
+        if self.trust() == Trust::Full {
+            return self.check(is_hash, false);
+        }
+        let check = |builder: &mut Self| {
+            let hash = builder.op(rutile_jit::ir::Op::Refine(hash), &[last]);
+            let flags = builder.load(hash, rutile_jit::ir::Field::FLAGS);
+            let flagged = builder.int_op(rutile_jit::ir::IntOp::And, flags, crate::object::Hash::KEYWORDS.into());
+            builder.check_int(flagged, Comparison::Equal, 0);
+            Some(last)
+        };
+        self.choose(is_hash, false, check, |_| Some(last));
+    }
+
+    /// Whether a value is sure not to be taken apart as an Array.
+    fn is_atom(&mut self, value: ValueId) -> bool {
+        let Some(class) = self.class_of(value).filter(|_| !self.ty(value).overlaps(ANY_ARRAY)) else { return false };
+        let names = [sym!("to_ary"), sym!("method_missing"), sym!("respond_to?")];
+        let is_atom = self.vm.find_method(class, names[0]).is_none() && self.vm.is_builtin(class, names[1]);
+        names.into_iter().filter(|_| is_atom).for_each(|name| self.assume(Assumption::Method(class.id, name)));
+        is_atom
+    }
+
+    /// The arguments of a block that takes a lone Array apart.
+    fn spread_lone(&mut self, code: Gc<Code>, lone: ValueId) -> Option<Vec<ValueId>> {
+        let params = &code.iseq.params;
+        if self.is_atom(lone) {
+            return Some(vec![lone]);
+        }
+        if self.trust() <= Trust::Wary || !self.ty(lone).overlaps(ANY_ARRAY) {
+            return None;
+        }
+        match self.made_length(lone) {
+            Some(length) => Some(self.elements(lone, Comparison::Equal, length)),
+            None if params.positional_size() == usize::from(params.lead) => {
+                let array = self.guard(lone, ANY_ARRAY);
+                self.leading_elements(array, params.lead.into(), self.trust() == Trust::Full)
+            }
+            None => None,
+        }
+    }
+
+    pub(super) fn bind(&mut self, code: Gc<Code>, receiver: ValueId, arguments: &Arguments) -> Option<Invocation> {
+        let Arguments { mut positional, mut keywords, block } = arguments.clone();
+        let params = &code.iseq.params;
+        if code.parameter_count > Handoff::MAX_PARAMETERS {
+            return None;
+        }
+        if let (&[lone], true) = (&positional[..], keywords.is_empty() && code.spreads_array()) {
+            positional = self.spread_lone(code, lone)?;
+        }
+        if !keywords.is_empty() && !params.takes_keywords() {
+            if params.refuses_keywords || params.ruby2_keywords.get() {
+                return None;
+            }
+            positional.push(self.symbol_hash(&std::mem::take(&mut keywords)));
+        }
+        if positional.len() > 1 && code.packs_arguments() {
+            positional = vec![self.new_array(&positional)];
+        }
+        let (optional, rest) = params.distribute(positional.len(), code.is_lambda())?;
+        let nil = self.nil();
+        let mut values = positional.into_iter().chain(std::iter::repeat(nil));
+        let mut parameters: Vec<_> = values.by_ref().take(usize::from(params.lead) + optional).collect();
+        parameters.resize(usize::from(params.lead) + params.optional(), nil);
+        if params.rest.is_some() {
+            parameters.push(self.new_array(&values.by_ref().take(rest).collect::<Vec<_>>()));
+        }
+        parameters.extend(values.take(params.post.into()));
+        let mut missing = 0;
+        for keyword in &params.keywords {
+            let given = keywords.iter().position(|&(name, _)| name == keyword.name).map(|index| keywords.remove(index).1);
+            parameters.push(match (given, keyword.default) {
+                (Some(value), _) => value,
+                (None, KeywordDefault::Literal(literal)) => self.vm.quiet_literal(code.script, literal).map(|value| self.constant(value))?,
+                (None, KeywordDefault::Computed(bit)) => {
+                    missing |= 1 << bit;
+                    nil
+                }
+                (None, KeywordDefault::Required) => return None,
+            });
+        }
+        if !params.keywords.is_empty() {
+            parameters.push(self.constant(Value::fixnum(missing)));
+        }
+        match params.keyword_rest {
+            Some(_) => parameters.push(self.symbol_hash(&keywords)),
+            None if !keywords.is_empty() => return None,
+            None => {}
+        }
+        Some(Invocation { code, receiver, block, parameters, optional })
+    }
+}

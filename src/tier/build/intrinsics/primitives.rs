@@ -1,0 +1,127 @@
+//! The primitives that the core library's loops are built from (`builtins::primitives`).
+
+use super::super::Trust;
+use super::super::emit::helper;
+use super::super::instructions::{ANY_ARRAY, ANY_STRING};
+use super::collections::HASH_SIZE;
+use super::{Builder, Flow};
+use crate::heap::{Kind, Value, flag};
+use crate::object::{Class, Hash, Range, Symbol};
+use crate::vm::{Seen, Types};
+use rutile_jit::ir::{Field, Op, Region, Type, ValueId, Width};
+
+const ANY_HASH: Type = Type::with_kind(Kind::Hash);
+const ANY_RANGE: Type = Type::with_kind(Kind::Range);
+
+impl Builder<'_> {
+    pub(in super::super) fn primitive_intrinsic(&mut self, name: Symbol, arguments: &[ValueId], seen: Seen, general: &dyn Fn(&mut Self) -> Flow) -> Option<Flow> {
+        let name = self.vm.symbols.text(name).into_owned();
+        if let Some(condition) = self.primitive_predicate(&name, arguments) {
+            return Some(Some(self.box_bool(condition)));
+        }
+        let Some((&first, rest)) = arguments.split_first() else { return (name == "undefined").then(|| Some(self.constant(Value::UNDEFINED))) };
+        if self.trust() <= Trust::Wary {
+            return None;
+        }
+        let class = self.constant_of(first).and_then(Value::cast::<Class>);
+        Some(Some(match (&name[..], rest) {
+            ("class_of", []) => match self.class_of(first) {
+                Some(class) => self.constant(class.real()),
+                None => self.call_vm(helper!(class_of, Allocates), &[first]),
+            },
+            ("allocate", []) => self.allocate(class?),
+            ("freeze", []) => self.freeze(first)?,
+            ("check_frozen", []) => {
+                let object = self.guard(first, Type::OBJECT);
+                self.checked(Op::GuardFlagsClear(flag::FROZEN), &[object]);
+                self.nil()
+            }
+            ("to_int" | "to_index" | "to_long", []) if self.is_likely(first, seen.receiver(), Type::FIXNUM) => self.guard(first, Type::FIXNUM),
+            ("block_arity", []) => self.code_of(first).map(|code| self.constant(Value::fixnum(code.arity())))?,
+            ("array_new", []) if self.fixnum_of(first).is_some_and(|capacity| capacity <= 1) => self.new_array(&[]),
+            ("array_new", []) => {
+                let capacity = self.unbox_int(first);
+                self.call_vm(helper!(array_with_capacity, Allocates).giving(Type::ARRAY), &[capacity])
+            }
+            ("array_length" | "array_at" | "array_set" | "array_push", _) => {
+                let array = self.guard(first, ANY_ARRAY);
+                match *rest {
+                    [index] if name == "array_at" => return Some(self.element(array, index, Seen::empty())),
+                    [value] => return Some(self.append(array, value)),
+                    [index, value] => return Some(self.set_element(array, index, value, Seen::empty(), general)),
+                    _ => self.load_count(array, Field::LENGTH),
+                }
+            }
+            ("range_begin" | "range_end" | "range_is_exclusive", []) => {
+                let range = self.guard(first, ANY_RANGE);
+                let index = if name == "range_begin" { Range::BEGIN } else if name == "range_end" { Range::END } else { Range::EXCLUSIVE };
+                if self.constant_of(range).and_then(Value::cast::<Range>).is_some_and(|range| !range.is_initialized()) {
+                    return None;
+                }
+                let word = self.fixed_word(range, index, Type::ANY);
+                if index != Range::EXCLUSIVE {
+                    return Some(Some(word));
+                }
+                let is_exclusive = self.truthy(word);
+                self.box_bool(is_exclusive)
+            }
+            ("string_bytesize", []) => {
+                let string = self.guard(first, ANY_STRING);
+                self.load_count(string, Field::LENGTH)
+            }
+            ("string_byte", &[index]) if seen.result() == Types::FIXNUM => {
+                let string = self.guard(first, ANY_STRING);
+                return Some(self.byte(string, index));
+            }
+            (name, _) if name.starts_with("hash_") => return self.hash_primitive(name, first, rest),
+            _ => return None,
+        }))
+    }
+
+    fn load_count(&mut self, object: ValueId, field: Field) -> ValueId {
+        let count = self.load(object, field);
+        self.box_int(count)
+    }
+
+    fn primitive_predicate(&mut self, name: &str, arguments: &[ValueId]) -> Option<ValueId> {
+        let ty = match (name, arguments) {
+            ("same", &[left, right]) => return Some(self.same(left, right)),
+            ("is_a", &[value, class]) => return Some(self.is_a(value, self.constant_of(class)?.cast()?)),
+            ("is_frozen", &[value]) => return self.is_frozen(value),
+            ("is_lambda", &[closure]) => return self.code_of(closure).map(|code| self.op(Op::BoolConst(code.is_lambda()), &[])),
+            ("is_undefined", [_]) => Type::UNDEFINED,
+            ("is_fixnum", [_]) => Type::FIXNUM,
+            ("is_integer", [_]) => Type::INTEGER,
+            ("is_float", [_]) => Type::FLOAT,
+            ("is_symbol", [_]) => Type::SYMBOL,
+            ("is_string", [_]) => ANY_STRING,
+            ("is_array", [_]) => ANY_ARRAY,
+            ("is_hash", [_]) => ANY_HASH,
+            ("is_range", [_]) => ANY_RANGE,
+            _ => return None,
+        };
+        Some(self.is(arguments[0], ty))
+    }
+
+    fn hash_primitive(&mut self, name: &str, hash: ValueId, rest: &[ValueId]) -> Option<Flow> {
+        const NAMES: [&str; 9] = ["size", "start", "limit", "enter", "leave", "key_at", "value_at", "lookup", "store"];
+        let name = name.strip_prefix("hash_").filter(|name| NAMES.contains(name))?;
+        let hash = self.guard(hash, ANY_HASH);
+        Some(Some(match (name, rest) {
+            ("size", []) => self.load_count(hash, HASH_SIZE),
+            ("start", []) => self.load_count(hash, Field::new(Region::Storage, Hash::FIRST_OFFSET, Width::U32)),
+            ("limit", []) => self.load_count(hash, Field::LENGTH),
+            ("enter" | "leave", []) => {
+                self.count_iteration(hash, if name == "enter" { 1 } else { -1 });
+                self.nil()
+            }
+            ("key_at" | "value_at", &[position]) => {
+                let position = self.unbox_int(position);
+                self.call(if name == "key_at" { helper!(hash_key_at, Allocates) } else { helper!(hash_value_at, Allocates) }, &[hash, position])
+            }
+            ("lookup", &[key]) => self.hash_lookup(hash, key)?,
+            ("store", &[key, value]) => return self.hash_store(hash, key, value),
+            _ => return None,
+        }))
+    }
+}

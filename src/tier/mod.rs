@@ -1,0 +1,183 @@
+//! The compiled tier: deciding what is hot, building its IR, installing its code, and leaving that code again.
+
+mod analysis;
+mod build;
+mod exits;
+mod helpers;
+mod hotness;
+mod report;
+mod settings;
+mod unit;
+mod worker;
+
+pub use report::Stats;
+pub use settings::{Dumps, HELP, Settings};
+
+use crate::heap::{Gc, Trace, Tracer, Value};
+use crate::vm::{Code, EntryFn, Frame, Result, Slot, Tier, Vm};
+use rutile_jit::abi::{Address, Identity};
+use rutile_jit::{CodeMemory, Compiler, Error, Target};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::ops::ControlFlow;
+use std::rc::Rc;
+use std::time::Instant;
+use unit::{CodeState, Entry, Installed, Unit, Validity};
+use worker::{Finished, Job, Worker};
+
+pub struct Jit {
+    settings: Settings,
+    stats: RefCell<Stats>,
+    memory: RefCell<Option<CodeMemory>>,
+    worker: RefCell<Option<Worker>>,
+    /// For compiling on the spot.
+    compiler: RefCell<Option<Compiler>>,
+    /// Built, and not yet installed.
+    queued: RefCell<Vec<Gc<Unit>>>,
+    last_serial: Cell<u32>,
+    /// When each slot, by its address, last had a failure counted: `last_serial` at that time.
+    failed_at: RefCell<foldhash::HashMap<usize, u32>>,
+    /// What an exit from a loop's unit leaves for the frame that entered it.
+    parked: Cell<Option<exits::Exit>>,
+    stress_state: Cell<u64>,
+    is_full: Cell<bool>,
+    started: Instant,
+}
+
+/// How the rest of the runtime finds the JIT.
+#[derive(Default)]
+struct Started(OnceCell<Rc<Jit>>);
+
+impl Trace for Started {
+    fn trace(&self, _: &mut Tracer) {}
+}
+
+/// Turns the JIT on, unless the settings say otherwise. It costs nothing until something is hot.
+pub fn start(vm: &mut Vm, settings: Settings) {
+    if !settings.enabled || vm.tier.is_some() {
+        return;
+    }
+    let (stats, memory, worker, compiler, queued, last_serial, failed_at, parked, is_full) = Default::default();
+    let (stress_state, started) = (Cell::new(settings.stress.unwrap_or(0).into()), Instant::now());
+    vm.call_threshold = settings.call_threshold;
+    let jit = Rc::new(Jit { settings, stats, memory, worker, compiler, queued, last_serial, failed_at, parked, stress_state, is_full, started });
+    vm.tier = Some(Rc::new(vm.state::<Started>().0.get_or_init(|| jit).clone()));
+    vm.exit_hooks.push(report::at_exit);
+}
+
+impl Jit {
+    pub fn of(vm: &Vm) -> Option<Rc<Self>> {
+        vm.state::<Started>().0.get().cloned()
+    }
+
+    pub fn stats(&self) -> Stats {
+        self.stats.borrow().clone()
+    }
+
+    /// Builds a unit and has it compiled. Code that is installed for this entry goes on running meanwhile.
+    fn compile(self: &Rc<Self>, vm: &mut Vm, code: Gc<Code>, entry: Entry) {
+        let state = CodeState::of(vm, code);
+        if self.is_full.get() || state.with_entry(entry, |entry| std::mem::replace(&mut entry.is_queued, true)) {
+            return;
+        }
+        let (started, serial) = (Instant::now(), self.last_serial.get() + 1);
+        self.last_serial.set(serial);
+        let version = state.with_entry(entry, |entry| std::mem::replace(&mut entry.versions, 0));
+        state.with_entry(entry, |entry| entry.versions = version + 1);
+        let validity = Rc::new(Validity { mask: Cell::new(u64::MAX), unit: Cell::new(None) });
+        let (blueprint, installed, complaints) = Default::default();
+        let unit = Gc::hidden(vm, Unit { code, entry, serial, version, validity, blueprint, installed, complaints, jit: self.clone() });
+        unit.validity.unit.set(Some(unit));
+        let Some(function) = build::build(vm, unit) else { return };
+        let identity = Identity { unit: Address(unit.value().bits()), valid: Address(unit.validity.mask.as_ptr() as u64) };
+        let Settings { stress, dump_target, sync, .. } = self.settings;
+        let dumps = self.settings.dumps_of(&unit.label(vm));
+        self.log(|| format!("build {}: {} instructions", function.name, function.insts.len()));
+        let job = Job { serial, function, runtime: helpers::runtime(vm), identity, stress: stress.is_some(), dumps, dump_target };
+        self.stats.borrow_mut().build_time += started.elapsed();
+        self.queued.borrow_mut().push(unit);
+        if !sync && self.worker.borrow().is_none() {
+            self.worker.replace(Worker::spawn(vm.alarm.clone()));
+        }
+        let unsent = match &*self.worker.borrow() {
+            Some(worker) => worker.jobs.send(job).err().map(|unsent| unsent.0),
+            None => Some(job),
+        };
+        if let Some(job) = unsent {
+            let mut compiler = self.compiler.take().unwrap_or_else(|| Compiler::new(Target::Host));
+            let finished = crate::syntax::with_deep_stack(|_| job.run(&mut compiler));
+            self.compiler.replace(Some(compiler));
+            finished.into_iter().for_each(|finished| self.install(vm, finished));
+        }
+    }
+
+    fn install(&self, vm: &Vm, finished: Finished) {
+        let Some(unit) = self.queued.borrow_mut().extract_if(.., |unit| unit.serial == finished.serial).next() else { return };
+        let (code, state) = (unit.code, CodeState::of(vm, unit.code));
+        eprint!("{}", finished.dump);
+        self.stats.borrow_mut().compile_time += finished.time;
+        if !unit.is_valid() {
+            return state.with_entry(unit.entry, |entry| entry.is_queued = false);
+        }
+        let placed = finished.result.and_then(|compiled| {
+            let mut memory = self.memory.borrow_mut();
+            let memory = match &mut *memory {
+                Some(memory) => memory,
+                none => none.insert(CodeMemory::new((self.settings.memory_megabytes as usize) << 20)?),
+            };
+            Ok((memory.install(&compiled)?, compiled))
+        });
+        // After a failure the entry stays queued for good, and the program runs on in the interpreter.
+        let (address, compiled) = match placed {
+            Ok(placed) => placed,
+            Err(error) => {
+                self.is_full.set(!matches!(error, Error::Codegen(_)));
+                return self.log(|| format!("give up on {}: {error}", unit.title(vm)));
+            }
+        };
+        self.note_installed(vm, unit, address, compiled.size(), finished.time, !finished.dump.is_empty());
+        let exit_counts = compiled.exits.iter().map(|_| Cell::new(0)).collect();
+        let _ = unit.installed.set(Installed { address, exits: compiled.exits, exit_counts });
+        state.with_entry(unit.entry, |entry| (entry.current, entry.is_queued) = (Some(unit), false));
+        state.write_barrier(vm);
+        if unit.entry == Entry::Call {
+            code.entry.set(entry_at(address));
+            code.unit.set(Some(unit.value()));
+            code.write_barrier(vm);
+        }
+    }
+}
+
+fn entry_at(address: Address) -> EntryFn {
+    // SAFETY: an installed unit is a function of this type.
+    unsafe { std::mem::transmute::<usize, EntryFn>(address.0 as usize) }
+}
+
+impl Tier for Rc<Jit> {
+    fn hot_call(&self, vm: &mut Vm, code: Gc<Code>) {
+        self.consider_call(vm, code);
+    }
+
+    fn hot_loop(&self, vm: &mut Vm, frame: &mut Frame, jump: &Slot, depth: usize) -> Result<ControlFlow<Value, usize>> {
+        match self.consider_loop(vm, frame, jump) {
+            Some(unit) => exits::run_loop(vm, frame, unit, depth),
+            None => Ok(ControlFlow::Continue(depth)),
+        }
+    }
+
+    fn install_finished(&self, vm: &mut Vm) {
+        while let Some(finished) = self.worker.borrow().as_ref().and_then(|worker| worker.finished.try_recv().ok()) {
+            self.install(vm, finished);
+        }
+    }
+
+    /// The worker must be idle, holding no lock, when the process is copied.
+    fn before_fork(&self, vm: &mut Vm) {
+        let Some(Worker { jobs, finished }) = self.worker.take() else { return };
+        drop(jobs);
+        finished.into_iter().for_each(|finished| self.install(vm, finished));
+    }
+
+    fn trace(&self, tracer: &mut Tracer) {
+        tracer.visit(&self.queued);
+    }
+}

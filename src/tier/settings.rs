@@ -1,0 +1,122 @@
+//! The JIT's command-line flags.
+
+use rutile_jit::Target;
+use std::ops::RangeInclusive;
+
+pub const HELP: &str = "\
+  --no-jit                     interpret only
+  --jit-call-threshold=N       calls before a method or block is compiled (default 200)
+  --jit-loop-threshold=N       turns before a running loop is compiled (default 1000)
+  --jit-inline-budget=N        IR instructions after which a unit inlines only small methods (default 4000)
+  --jit-mem-size=MB            limit on machine code (default 128)
+  --jit-sync                   compile on the spot, so that runs repeat exactly
+  --jit-dump=asm,ir,clif       print each compiled unit to standard error
+  --jit-dump-only=PATTERN      dump only these methods, such as Vec#dot or Vec#*
+  --jit-dump-target=CPU        dump for aarch64 or x86_64
+  --jit-stats                  print counters at exit
+  --jit-log                    print compilations, exits and invalidations as they happen
+  --jit-perf                   write a perf map, so that `perf report` shows Ruby names
+  --jit-stress[=SEED]          make guards fail at random
+";
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
+    pub struct Dumps: u8 {
+        const ASM = 1;
+        const IR = 2;
+        const CLIF = 4;
+        /// The IR as it is built, before any pass.
+        const RAW = 8;
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub enabled: bool,
+    pub call_threshold: u32,
+    pub loop_threshold: u32,
+    pub inline_budget: u32,
+    pub memory_megabytes: u32,
+    pub sync: bool,
+    pub dump: Dumps,
+    pub dump_only: Option<String>,
+    pub dump_target: Target,
+    pub stats: bool,
+    pub log: bool,
+    pub perf_map: bool,
+    /// The seed.
+    pub stress: Option<u32>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            call_threshold: 200,
+            loop_threshold: 1000,
+            inline_budget: 4000,
+            memory_megabytes: 128,
+            sync: false,
+            dump: Dumps::empty(),
+            dump_only: None,
+            dump_target: Target::Host,
+            stats: false,
+            log: false,
+            perf_map: false,
+            stress: None,
+        }
+    }
+}
+
+impl Settings {
+    /// Takes one flag, and says whether it is one of the JIT's. YJIT's and ZJIT's spellings mean the same.
+    pub fn apply(&mut self, flag: &str, value: Option<&str>) -> Result<bool, String> {
+        let number = |range: RangeInclusive<u32>| {
+            let parsed = value.and_then(|text| text.parse().ok()).filter(|number| range.contains(number));
+            parsed.ok_or_else(|| format!("{flag} takes a whole number from {} to {}", range.start(), range.end()))
+        };
+        let switch = |on| if value.is_none() { Ok(on) } else { Err(format!("{flag} takes no value")) };
+        let name = ["--jit", "--yjit", "--zjit"].iter().find_map(|prefix| flag.strip_prefix(prefix));
+        match name.or((flag == "--no-jit").then_some("-disable")) {
+            Some("") => self.enabled = switch(true)?,
+            Some("-disable") => self.enabled = switch(false)?,
+            Some("-call-threshold") => self.call_threshold = number(1..=1_000_000_000)?,
+            Some("-loop-threshold") => self.loop_threshold = number(1..=1_000_000_000)?,
+            Some("-inline-budget") => self.inline_budget = number(0..=20_000)?,
+            Some("-mem-size") => self.memory_megabytes = number(1..=128)?,
+            Some("-sync") => self.sync = switch(true)?,
+            Some("-stats") => self.stats = switch(true)?,
+            Some("-log") => self.log = switch(true)?,
+            Some("-perf") => self.perf_map = switch(true)?,
+            Some("-stress") => self.stress = Some(value.map_or(Ok(1), |_| number(0..=u32::MAX))?),
+            Some("-dump-only") => self.dump_only = Some(value.ok_or(format!("{flag} takes a pattern, such as Vec#*"))?.into()),
+            Some("-dump") => {
+                for stage in value.unwrap_or("asm").split(',') {
+                    let stage = Dumps::from_name(&stage.to_uppercase());
+                    self.dump |= stage.ok_or(format!("{flag} takes any of asm, ir, clif and raw, separated by commas"))?;
+                }
+            }
+            Some("-dump-target") => {
+                self.dump_target = match value {
+                    Some("aarch64") => Target::Aarch64,
+                    Some("x86_64") => Target::X86_64,
+                    _ => return Err(format!("{flag} takes aarch64 or x86_64")),
+                }
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// What to dump of the unit with this label. A pattern for a method also picks its blocks.
+    pub(super) fn dumps_of(&self, label: &str) -> Dumps {
+        let method = label.rsplit(" in ").next().unwrap_or(label);
+        let matches = |pattern: &String| pattern == method || pattern.strip_suffix('*').is_some_and(|prefix| method.starts_with(prefix));
+        let is_asked_for = self.dump_only.is_some() || self.dump_target != Target::Host;
+        match self.dump {
+            _ if !self.dump_only.as_ref().is_none_or(matches) => Dumps::empty(),
+            dump if dump.is_empty() && is_asked_for => Dumps::ASM,
+            dump => dump,
+        }
+    }
+}

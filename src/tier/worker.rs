@@ -1,0 +1,84 @@
+//! Optimising and generating code, on a thread of its own. Nothing here reads the heap.
+
+use super::Dumps;
+use crate::heap::{Alarm, Request};
+use rutile_jit::abi::{Identity, Runtime};
+use rutile_jit::ir::Function;
+use rutile_jit::{Compiled, Compiler, Error, Options, Target, passes};
+use std::fmt::Write;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+pub struct Job {
+    pub serial: u32,
+    pub function: Function,
+    pub runtime: Runtime,
+    pub identity: Identity,
+    pub stress: bool,
+    pub dumps: Dumps,
+    pub dump_target: Target,
+}
+
+pub struct Finished {
+    pub serial: u32,
+    pub result: Result<Compiled, Error>,
+    pub dump: String,
+    pub time: Duration,
+}
+
+impl Job {
+    pub fn run(self, compiler: &mut Compiler) -> Finished {
+        let Self { serial, mut function, runtime, identity, stress, dumps, dump_target } = self;
+        let (started, mut dump) = (Instant::now(), String::new());
+        let mut show = |stage: Dumps, heading: &str, text: &dyn std::fmt::Display, name: &str| {
+            if dumps.contains(stage) {
+                let _ = writeln!(dump, "== {heading}: {name}\n{text}");
+            }
+        };
+        show(Dumps::RAW, "raw ir", &function, &function.name);
+        debug_assert_eq!(rutile_jit::ir::verify(&function), Ok(()), "{function}");
+        passes::optimize(&mut function);
+        debug_assert_eq!(rutile_jit::ir::verify(&function), Ok(()), "{function}");
+        show(Dumps::IR, "ir", &function, &function.name);
+        let options = Options { stress, dump_clif: dumps.contains(Dumps::CLIF), dump_asm: dumps.contains(Dumps::ASM) };
+        let result = compiler.compile(&function, &runtime, identity, &options);
+        let is_foreign = dump_target != Target::Host && !dumps.is_empty();
+        let foreign = is_foreign.then(|| Compiler::new(dump_target).compile(&function, &runtime, identity, &options));
+        if let Ok(shown) = foreign.as_ref().unwrap_or(&result) {
+            show(Dumps::CLIF, "clif", &shown.clif.as_deref().unwrap_or_default(), &function.name);
+            show(Dumps::ASM, "asm", &shown.asm.as_deref().unwrap_or_default(), &function.name);
+        }
+        Finished { serial, result, dump, time: started.elapsed() }
+    }
+}
+
+/// The process never waits for it at exit.
+pub struct Worker {
+    pub jobs: mpsc::Sender<Job>,
+    pub finished: mpsc::Receiver<Finished>,
+}
+
+impl Worker {
+    pub fn spawn(alarm: Arc<Alarm>) -> Option<Self> {
+        let ((jobs, inbox), (outbox, finished)) = (mpsc::channel::<Job>(), mpsc::channel());
+        let work = move || {
+            block_signals();
+            let mut compiler = Compiler::new(Target::Host);
+            while inbox.recv().is_ok_and(|job| outbox.send(job.run(&mut compiler)).is_ok()) {
+                alarm.request(Request::INSTALL);
+            }
+        };
+        std::thread::Builder::new().name("rutile-jit".into()).stack_size(16 << 20).spawn(work).ok()?;
+        Some(Self { jobs, finished })
+    }
+}
+
+/// Signals are for the Ruby thread, whose waits they have to end.
+fn block_signals() {
+    let mut all = std::mem::MaybeUninit::uninit();
+    // SAFETY: the set is filled before it is read.
+    unsafe {
+        libc::sigfillset(all.as_mut_ptr());
+        libc::pthread_sigmask(libc::SIG_BLOCK, all.as_ptr(), std::ptr::null_mut());
+    }
+}
