@@ -8,4 +8,5 @@ pub mod iseq;
 pub mod object;
 pub mod regexp;
 pub mod syntax;
+pub mod tier;
 pub mod vm;

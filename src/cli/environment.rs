@@ -29,6 +29,10 @@ pub fn prepare(vm: &mut Vm, options: &Options, script: &[u8]) -> Result<()> {
     if options.switches.intersects(Switches::LOOP | Switches::PRINT) {
         vm.run_core(LINE_EDITING, vm.core_class(sym!("Kernel")))?;
     }
+    let mut jit = crate::tier::Settings { enabled: options.jit.unwrap_or(true), ..Default::default() };
+    // Reading the command line has checked them.
+    options.jit_flags.iter().for_each(|(flag, value)| drop(jit.apply(flag, value.as_deref())));
+    crate::tier::start(vm, jit);
     vm.set_gc_stress(options.gc_stress.and_then(std::num::NonZeroU32::new));
     Ok(())
 }

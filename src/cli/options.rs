@@ -332,7 +332,12 @@ impl Options {
 
             "--jit" | "--yjit" | "--zjit" => self.jit = Some(true),
             "--no-jit" => self.jit = Some(false),
-            _ if name.starts_with("--jit-") => self.jit_flags.push((name, attached.map(|value| text(value).into()))),
+            _ if crate::tier::Settings::default()
+                .apply(&name, attached.map(text).as_deref())
+                .map_err(Refusal::new)? =>
+            {
+                self.jit_flags.push((name, attached.map(|value| text(value).into())));
+            }
             "--gc-stress" => self.gc_stress = Some(attached.map_or(Ok(1), |interval| positive(&name, interval))?),
             _ => return Err(Refusal::new(format!("invalid option --{}  (-h will show valid options)", text(word)))),
         }

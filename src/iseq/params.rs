@@ -55,6 +55,21 @@ impl Params {
         usize::from(self.lead) + usize::from(self.post)
     }
 
+    /// The most positional arguments that it takes, if there is a limit.
+    pub fn most(&self) -> Option<usize> {
+        self.rest.is_none().then(|| self.required() + self.optional())
+    }
+
+    /// How many of `count` positional arguments go to optional parameters, and how many beyond those. `None` if it is
+    /// `strict`, as methods and lambdas are, and the count is wrong.
+    #[inline]
+    pub fn distribute(&self, count: usize, strict: bool) -> Option<(usize, usize)> {
+        let spare = count.saturating_sub(self.required());
+        let optional = spare.min(self.optional());
+        let fits = count >= self.required() && (spare == optional || self.rest.is_some());
+        (fits || !strict).then_some((optional, spare - optional))
+    }
+
     /// How many locals hold positional parameters, which is also the index of the first keyword.
     pub fn positional_size(&self) -> usize {
         self.required() + self.optional() + usize::from(self.rest.is_some())

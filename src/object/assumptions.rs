@@ -14,6 +14,8 @@ pub enum Assumption {
     Constant(Symbol),
     /// No direct instance of this class gets a singleton class.
     NoSingletons(ClassId),
+    /// This class gets no subclass, not even a singleton class.
+    NoSubclasses(ClassId),
     /// This class gains no ancestor.
     Ancestors(ClassId),
     /// Nobody takes a Binding in the script at this address, except in scopes that are known to reflect.

@@ -50,6 +50,8 @@ pub struct ClassData {
     pub allocator: Cell<Allocator>,
     /// The shape and number of slots that plain instances start with, once there has been one.
     layout: Cell<Option<(ShapeId, u16)>>,
+    /// The kind of its instances' cells, once a call site has met one.
+    pub instance_kind: Cell<Option<Kind>>,
     /// Whether a direct instance has ever been given a singleton class.
     pub has_singleton_instances: Cell<bool>,
 }
@@ -129,6 +131,7 @@ impl Heap {
             ivars: Cell::new(None),
             allocator: Cell::new(Allocator::Plain),
             layout: Cell::new(None),
+            instance_kind: Cell::new(None),
             has_singleton_instances: Cell::new(false),
         };
         let class = Gc::new(self, class, data);
@@ -162,6 +165,7 @@ impl Heap {
         class.allocator.set(superclass.allocator.get());
         class.write_barrier(self);
         superclass.descendants.borrow_mut().push(class.id);
+        self.assumptions.break_one(Assumption::NoSubclasses(superclass.id));
     }
 
     /// The singleton class of `value`, if it has one yet.

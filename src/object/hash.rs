@@ -85,6 +85,8 @@ impl Hash {
     const BY_IDENTITY: u8 = flag::NEGATIVE;
     /// Where compiled code finds the number of entries, a `u32`.
     pub const SIZE_OFFSET: usize = std::mem::offset_of!(Table, size);
+    /// Where it finds the first position that may have an entry, likewise.
+    pub const FIRST_OFFSET: usize = std::mem::offset_of!(Table, first);
 
     #[inline(always)]
     fn table<R>(self, access: impl FnOnce(&mut Table) -> R) -> R {

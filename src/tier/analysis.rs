@@ -62,23 +62,39 @@ impl Analysis {
             if !block.is_nested() {
                 continue;
             }
-            for (local, _, writes) in block.insns.iter().filter_map(|&insn| local_access(insn)).filter(|access| access.1 == depth) {
+            for (local, _, writes) in
+                block.insns.iter().filter_map(|&insn| local_access(insn)).filter(|access| access.1 == depth)
+            {
                 if writes { &mut assigned_by_blocks } else { &mut read_by_blocks }.set(local, true);
             }
             blocks.extend(block.children.iter().map(|child| (child, Level(depth.0 + 1))));
         }
         let assigned_in = |insns: &[Insn]| {
             let mut assigned = none.clone();
-            let writes = insns.iter().filter_map(|&insn| local_access(insn)).filter(|&(_, level, writes)| writes && level == Level(0));
+            let writes = insns
+                .iter()
+                .filter_map(|&insn| local_access(insn))
+                .filter(|&(_, level, writes)| writes && level == Level(0));
             writes.for_each(|(local, ..)| assigned.set(local, true));
             assigned
         };
         let mut ends = std::collections::BTreeMap::new();
         for (index, insn) in iseq.insns.iter().enumerate() {
-            ends.extend(insn.target().filter(|target| target.index() <= index).map(|header| (header, Label(index as u32))));
+            ends.extend(
+                insn.target().filter(|target| target.index() <= index).map(|header| (header, Label(index as u32))),
+            );
         }
-        let loops = ends.into_iter().map(|(header, end)| Loop { header, end, assigned: assigned_in(&iseq.insns[header.index()..end.index()]) });
-        Self { loops: loops.collect(), live: liveness(iseq, &read_by_blocks), assigned: assigned_in(&iseq.insns), assigned_by_blocks }
+        let loops = ends.into_iter().map(|(header, end)| Loop {
+            header,
+            end,
+            assigned: assigned_in(&iseq.insns[header.index()..end.index()]),
+        });
+        Self {
+            loops: loops.collect(),
+            live: liveness(iseq, &read_by_blocks),
+            assigned: assigned_in(&iseq.insns),
+            assigned_by_blocks,
+        }
     }
 
     pub fn loop_at(&self, header: Label) -> Option<&Loop> {
@@ -114,11 +130,16 @@ fn liveness(iseq: &Iseq, always: &LocalSet) -> Vec<LocalSet> {
             match (insn, local_access(insn)) {
                 (_, Some((local, Level(0), writes))) => now.set(local, !writes || always.contains(local)),
                 (Insn::CheckKeyword { .. }, _) => now.set(iseq.params.missing_keywords().unwrap_or_default(), true),
-                (Insn::OptCaseDispatch { table }, _) => iseq.cases[table.index()].targets().for_each(|target| now.add_all(&live[target.index()])),
+                (Insn::OptCaseDispatch { table }, _) => {
+                    iseq.cases[table.index()].targets().for_each(|target| now.add_all(&live[target.index()]))
+                }
                 _ => {}
             }
-            let covering = iseq.catch_table.iter().filter(|entry| (entry.start.index()..entry.end.index()).contains(&index));
-            covering.filter(|entry| has_handler(entry.kind)).for_each(|entry| now.add_all(&live[entry.handler.index()]));
+            let covering =
+                iseq.catch_table.iter().filter(|entry| (entry.start.index()..entry.end.index()).contains(&index));
+            covering
+                .filter(|entry| has_handler(entry.kind))
+                .for_each(|entry| now.add_all(&live[entry.handler.index()]));
             has_changed |= now != live[index];
             live[index] = now;
         }

@@ -46,7 +46,14 @@ impl Exit {
 }
 
 /// `rutile_jit::abi::Runtime::exit`
-pub unsafe extern "C" fn exit(vm: &mut Vm, unit: Gc<Unit>, index: usize, slots: *const u64, result: u64, link: *const Link) -> Option<Value> {
+pub unsafe extern "C" fn exit(
+    vm: &mut Vm,
+    unit: Gc<Unit>,
+    index: usize,
+    slots: *const u64,
+    result: u64,
+    link: *const Link,
+) -> Option<Value> {
     // SAFETY: compiled code passes its own link, and what the exit's map describes.
     vm.link = unsafe { (*link).parent };
     let mut exit = Exit { unit, index, values: vm.array(&[]), result: None };
@@ -119,7 +126,14 @@ pub fn run_loop(vm: &mut Vm, frame: &mut Frame, unit: Gc<Unit>, depth: usize) ->
         let handoff = vm.handoff.parameters.as_mut_ptr();
         handoff.copy_from(frame.locals, locals);
         handoff.add(locals).copy_from(frame.stack, depth);
-        (entry_at(installed.address))(frame.link.parent, code, receiver, Value::from(frame.block).bits(), Value::from(frame.env).bits(), 0)
+        (entry_at(installed.address))(
+            frame.link.parent,
+            code,
+            receiver,
+            Value::from(frame.block).bits(),
+            Value::from(frame.env).bits(),
+            0,
+        )
     };
     vm.link = std::ptr::from_mut(frame).cast();
     let Some(exit) = unit.jit.parked.take() else { return vm.take_over(result).map(ControlFlow::Break) };
@@ -148,14 +162,21 @@ impl Rebuilder<'_> {
         unsafe {
             for (object, &cell) in map.objects.iter().zip(&self.objects) {
                 match object {
-                    VirtualObject::Cell { words, .. } => words.iter().enumerate().for_each(|(index, word)| cell.word(index).write(self.value(word))),
+                    VirtualObject::Cell { words, .. } => {
+                        words.iter().enumerate().for_each(|(index, word)| cell.word(index).write(self.value(word)))
+                    }
                     VirtualObject::Array { elements } => {
-                        elements.iter().for_each(|element| Array::from_value_unchecked(cell.value()).push(heap, self.value(element)));
+                        elements.iter().for_each(|element| {
+                            Array::from_value_unchecked(cell.value()).push(heap, self.value(element))
+                        });
                     }
                 }
             }
             let values = heap.array_with_capacity(map.frames.iter().map(|frame| frame.values.len()).sum());
-            map.frames.iter().flat_map(|frame| &frame.values).for_each(|location| values.push(heap, self.value(location)));
+            map.frames
+                .iter()
+                .flat_map(|frame| &frame.values)
+                .for_each(|location| values.push(heap, self.value(location)));
             values
         }
     }
@@ -173,8 +194,15 @@ impl Rebuilder<'_> {
                 Location::Slot { index, repr: Repr::Bool } => (slot(index) & 1 == 1).into(),
                 Location::Unsigned { index } => self.heap.int128(slot(index).into()),
                 Location::Object(index) => self.objects[index as usize].value(),
-                Location::Computed(op, ref operands) => crate::builtins::numeric::integer_op(self.heap, op, self.value(&operands[0]), self.value(&operands[1])),
-                Location::Select(ref parts) => self.value(&parts[if self.value(&parts[0]).is_truthy() { 1 } else { 2 }]),
+                Location::Computed(op, ref operands) => crate::builtins::numeric::integer_op(
+                    self.heap,
+                    op,
+                    self.value(&operands[0]),
+                    self.value(&operands[1]),
+                ),
+                Location::Select(ref parts) => {
+                    self.value(&parts[if self.value(&parts[0]).is_truthy() { 1 } else { 2 }])
+                }
             }
         }
     }
@@ -184,8 +212,13 @@ impl Jit {
     /// Counts an exit, and has the unit compiled again if it exits too often.
     fn learn(self: &std::rc::Rc<Self>, vm: &mut Vm, exit: &Exit) {
         let (unit, map) = (exit.unit, exit.map());
-        let (Some(blueprint), Some(installed), Some(last)) = (unit.blueprint.get(), unit.installed.get(), map.frames.last()) else { return };
-        let is_failure = matches!(map.cause, ExitCause::Guard | ExitCause::Hoisted) && !blueprint.planned_exits.contains(&(last.frame, last.pc));
+        let (Some(blueprint), Some(installed), Some(last)) =
+            (unit.blueprint.get(), unit.installed.get(), map.frames.last())
+        else {
+            return;
+        };
+        let is_failure = matches!(map.cause, ExitCause::Guard | ExitCause::Hoisted)
+            && !blueprint.planned_exits.contains(&(last.frame, last.pc));
         if !is_failure {
             return self.stats.borrow_mut().planned_exits += 1;
         }
@@ -193,10 +226,13 @@ impl Jit {
         let count = &installed.exit_counts[exit.index];
         count.set(count.get().saturating_add(1));
         // Under stress a guard fails for no reason, and there is nothing to learn.
-        if self.settings.stress.is_some() && self.stress_state.get() & 1 == 1 || !self.complain(unit, EXITS_PER_COMPILE) {
+        if self.settings.stress.is_some() && self.stress_state.get() & 1 == 1 || !self.complain(unit, EXITS_PER_COMPILE)
+        {
             return;
         }
-        for (index, count) in installed.exit_counts.iter().enumerate().filter(|(_, count)| count.get() * 8 >= unit.complaints.get()) {
+        for (index, count) in
+            installed.exit_counts.iter().enumerate().filter(|(_, count)| count.get() * 8 >= unit.complaints.get())
+        {
             self.blame(vm, &Exit { index, ..*exit }, count.get());
         }
         self.compile(vm, unit.code, unit.entry);
@@ -215,8 +251,13 @@ impl Jit {
         let slot = &code.slots[pc.index()];
         let is_hoisted = exit.map().cause == ExitCause::Hoisted;
         self.log(|| {
-            let name = slot.insn.get().call().map(|call| vm.symbols.text(code.iseq.call(call).name)).unwrap_or_default();
-            let what = if is_hoisted { "a guard before the loop".into() } else { format!("{} {name}", slot.insn.get().name()) };
+            let name =
+                slot.insn.get().call().map(|call| vm.symbols.text(code.iseq.call(call).name)).unwrap_or_default();
+            let what = if is_hoisted {
+                "a guard before the loop".into()
+            } else {
+                format!("{} {name}", slot.insn.get().name())
+            };
             format!("{count} exits from {} at {what} in {}:{}", exit.unit.title(vm), code.label(vm), code.line_at(pc))
         });
         let mut failed_at = self.failed_at.borrow_mut();

@@ -63,7 +63,8 @@ extern "C" fn integer_op(vm: &Vm, op: IntegerOp, left: Value, right: Value) -> V
 /// The low bit of the state says whether the last guard was made to fail.
 extern "C" fn stress(vm: &Vm) -> u64 {
     let Some(jit) = super::Jit::of(vm) else { return 0 };
-    let state = (jit.stress_state.get() | 1).wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+    let state =
+        (jit.stress_state.get() | 1).wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
     let fails = u64::from((state >> 33).is_multiple_of(STRESS_PERIOD));
     jit.stress_state.set(state & !1 | fails);
     fails
@@ -72,29 +73,46 @@ extern "C" fn stress(vm: &Vm) -> u64 {
 pub extern "C" fn ran_blind(vm: &mut Vm, unit: Gc<Unit>) -> Value {
     if unit.jit.complain(unit, BLIND_RUNS) {
         unit.jit.compile(vm, unit.code, unit.entry);
-        // This may have replaced the unit, which is about to go on running.
-        vm.handoff.block = unit.value();
     }
     Value::NIL
 }
 
 /// A whole send. `operands` are the receiver, the arguments and any block argument; `block` is any other block.
-pub unsafe extern "C" fn send(vm: &mut Vm, site: &Site, this: Value, block: Value, operands: *const Value) -> Option<Value> {
+pub unsafe extern "C" fn send(
+    vm: &mut Vm,
+    site: &Site,
+    this: Value,
+    block: Value,
+    operands: *const Value,
+) -> Option<Value> {
     // SAFETY: the site says how many there are.
     let operands = unsafe { std::slice::from_raw_parts(operands, site.info.operands() + 1) };
     let argc = usize::from(site.info.argc);
-    let block = if site.info.flags.contains(CallFlags::BLOCK_ARGUMENT) { site.block_argument(vm, operands[argc + 1]) } else { Ok(block.cast()) };
-    let result = block.and_then(|block| site.call(vm, Caller { this, is_compiled: true }, operands[0], &operands[1..=argc], block));
+    let block = if site.info.flags.contains(CallFlags::BLOCK_ARGUMENT) {
+        site.block_argument(vm, operands[argc + 1])
+    } else {
+        Ok(block.cast())
+    };
+    let result = block
+        .and_then(|block| site.call(vm, Caller { this, is_compiled: true }, operands[0], &operands[1..=argc], block));
     vm.hand_over(result)
 }
 
 pub unsafe extern "C" fn invoke_block(vm: &mut Vm, site: &Site, block: Value, operands: *const Value) -> Option<Value> {
     // SAFETY: the site says how many there are.
-    let result = site.call_block(vm, block.cast(), unsafe { std::slice::from_raw_parts(operands, site.info.argc.into()) });
+    let result =
+        site.call_block(vm, block.cast(), unsafe { std::slice::from_raw_parts(operands, site.info.argc.into()) });
     vm.hand_over(result)
 }
 
-pub unsafe extern "C" fn perform(vm: &mut Vm, code: Gc<Code>, slot: &Slot, this: Value, count: usize, operands: *const Value) -> Option<Value> {
+pub unsafe extern "C" fn perform(
+    vm: &mut Vm,
+    code: Gc<Code>,
+    slot: &Slot,
+    this: Value,
+    count: usize,
+    operands: *const Value,
+) -> Option<Value> {
     // SAFETY: the builder passes that many.
     let result = vm.perform(code, slot, this, unsafe { std::slice::from_raw_parts(operands, count) });
     vm.hand_over(result)
@@ -109,6 +127,11 @@ pub unsafe extern "C" fn concat_strings(vm: &mut Vm, count: usize, parts: *const
 pub unsafe extern "C" fn new_array(vm: &Vm, count: usize, elements: *const Value) -> Array {
     // SAFETY: the builder passes that many.
     vm.array(unsafe { std::slice::from_raw_parts(elements, count) })
+}
+
+pub unsafe extern "C" fn new_env(vm: &Vm, count: usize, words: *const Value) -> Value {
+    // SAFETY: the builder passes that many.
+    vm.allocate_words(crate::vm::Env::HEADER, unsafe { std::slice::from_raw_parts(words, count) }, 0).value()
 }
 
 /// Of different Symbols and their values, in turn.
@@ -152,7 +175,14 @@ pub extern "C" fn get_ivar(vm: &Vm, cache: &Cell<IvarCache>, seen: &Cell<Seen>, 
 }
 
 /// Declines for a frozen owner.
-pub extern "C" fn set_ivar(vm: &Vm, cache: &Cell<IvarCache>, seen: &Cell<Seen>, owner: Value, name: Value, value: Value) -> Option<Value> {
+pub extern "C" fn set_ivar(
+    vm: &Vm,
+    cache: &Cell<IvarCache>,
+    seen: &Cell<Seen>,
+    owner: Value,
+    name: Value,
+    value: Value,
+) -> Option<Value> {
     IvarCache::set(cache, seen, vm, owner, name.cast()?, value).ok().map(|()| value)
 }
 

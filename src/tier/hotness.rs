@@ -49,8 +49,10 @@ impl Jit {
     /// Answers how long to wait before asking again. `own_frames` says whether the code's frame is on the chain yet.
     fn consider(self: &Rc<Self>, vm: &mut Vm, code: Gc<Code>, entry: Entry, own_frames: usize) -> u32 {
         let state = CodeState::of(vm, code);
-        let (is_queued, versions, has_deferred) = state.with_entry(entry, |entry| (entry.is_queued, entry.versions, entry.has_deferred));
-        let is_covered = state.inlined_in.get().is_some_and(|serial| self.queued.borrow().iter().any(|unit| unit.serial == serial));
+        let (is_queued, versions, has_deferred) =
+            state.with_entry(entry, |entry| (entry.is_queued, entry.versions, entry.has_deferred));
+        let is_covered =
+            state.inlined_in.get().is_some_and(|serial| self.queued.borrow().iter().any(|unit| unit.serial == serial));
         if is_queued {
             return RECHECK;
         }
@@ -58,7 +60,11 @@ impl Jit {
             // Whether it is still hot once that unit runs has yet to be seen.
             return self.patience(entry, 0);
         }
-        let chosen = if has_deferred || versions > 0 || self.settings.call_threshold == 1 { (code, entry) } else { self.outermost(vm, code, entry, own_frames) };
+        let chosen = if has_deferred || versions > 0 || self.settings.call_threshold == 1 {
+            (code, entry)
+        } else {
+            self.outermost(vm, code, entry, own_frames)
+        };
         state.with_entry(entry, |state| state.has_deferred = true);
         self.compile(vm, chosen.0, chosen.1);
         if chosen == (code, entry) && !self.settings.sync { RECHECK } else { self.patience(entry, versions) }
@@ -86,11 +92,19 @@ impl Jit {
                 continue;
             }
             let analysis = CodeState::of(vm, caller).analysis.clone();
-            let running = analysis.innermost_loop_around(pc).map(|found| (Entry::Loop(found.header), &caller.slots[found.end.index()]));
-            if let Some((entry, jump)) = running.filter(|&(entry, jump)| is_warm(jump.branch().get().taken, entry) && is_new(caller, entry)) {
+            let running = analysis
+                .innermost_loop_around(pc)
+                .map(|found| (Entry::Loop(found.header), &caller.slots[found.end.index()]));
+            if let Some((entry, jump)) =
+                running.filter(|&(entry, jump)| is_warm(jump.branch().get().taken, entry) && is_new(caller, entry))
+            {
                 // The loop now looks for its unit from its next turn on.
                 let counts = jump.branch().get();
-                jump.branch().set(crate::vm::BranchCounts { taken: counts.taken.max(self.settings.loop_threshold), limit: 0, ..counts });
+                jump.branch().set(crate::vm::BranchCounts {
+                    taken: counts.taken.max(self.settings.loop_threshold),
+                    limit: 0,
+                    ..counts
+                });
                 chosen = (caller, entry);
             }
             break;

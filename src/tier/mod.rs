@@ -11,7 +11,7 @@ mod unit;
 mod worker;
 
 pub use report::Stats;
-pub use settings::{Dumps, HELP, Settings};
+pub use settings::{Dumps, Settings};
 
 use crate::heap::{Gc, Trace, Tracer, Value};
 use crate::vm::{Code, EntryFn, Frame, Result, Slot, Tier, Vm};
@@ -59,7 +59,20 @@ pub fn start(vm: &mut Vm, settings: Settings) {
     let (stats, memory, worker, compiler, queued, last_serial, failed_at, parked, is_full) = Default::default();
     let (stress_state, started) = (Cell::new(settings.stress.unwrap_or(0).into()), Instant::now());
     vm.call_threshold = settings.call_threshold;
-    let jit = Rc::new(Jit { settings, stats, memory, worker, compiler, queued, last_serial, failed_at, parked, stress_state, is_full, started });
+    let jit = Rc::new(Jit {
+        settings,
+        stats,
+        memory,
+        worker,
+        compiler,
+        queued,
+        last_serial,
+        failed_at,
+        parked,
+        stress_state,
+        is_full,
+        started,
+    });
     vm.tier = Some(Rc::new(vm.state::<Started>().0.get_or_init(|| jit).clone()));
     vm.exit_hooks.push(report::at_exit);
 }
@@ -76,7 +89,10 @@ impl Jit {
     /// Builds a unit and has it compiled. Code that is installed for this entry goes on running meanwhile.
     fn compile(self: &Rc<Self>, vm: &mut Vm, code: Gc<Code>, entry: Entry) {
         let state = CodeState::of(vm, code);
-        if self.is_full.get() || state.with_entry(entry, |entry| std::mem::replace(&mut entry.is_queued, true)) {
+        if self.is_full.get()
+            || vm.is_tracing()
+            || state.with_entry(entry, |entry| std::mem::replace(&mut entry.is_queued, true))
+        {
             return;
         }
         let (started, serial) = (Instant::now(), self.last_serial.get() + 1);
@@ -85,14 +101,26 @@ impl Jit {
         state.with_entry(entry, |entry| entry.versions = version + 1);
         let validity = Rc::new(Validity { mask: Cell::new(u64::MAX), unit: Cell::new(None) });
         let (blueprint, installed, complaints) = Default::default();
-        let unit = Gc::hidden(vm, Unit { code, entry, serial, version, validity, blueprint, installed, complaints, jit: self.clone() });
+        let unit = Gc::hidden(
+            vm,
+            Unit { code, entry, serial, version, validity, blueprint, installed, complaints, jit: self.clone() },
+        );
         unit.validity.unit.set(Some(unit));
         let Some(function) = build::build(vm, unit) else { return };
-        let identity = Identity { unit: Address(unit.value().bits()), valid: Address(unit.validity.mask.as_ptr() as u64) };
+        let identity =
+            Identity { unit: Address(unit.value().bits()), valid: Address(unit.validity.mask.as_ptr() as u64) };
         let Settings { stress, dump_target, sync, .. } = self.settings;
         let dumps = self.settings.dumps_of(&unit.label(vm));
         self.log(|| format!("build {}: {} instructions", function.name, function.insts.len()));
-        let job = Job { serial, function, runtime: helpers::runtime(vm), identity, stress: stress.is_some(), dumps, dump_target };
+        let job = Job {
+            serial,
+            function,
+            runtime: helpers::runtime(vm),
+            identity,
+            stress: stress.is_some(),
+            dumps,
+            dump_target,
+        };
         self.stats.borrow_mut().build_time += started.elapsed();
         self.queued.borrow_mut().push(unit);
         if !sync && self.worker.borrow().is_none() {
@@ -111,7 +139,9 @@ impl Jit {
     }
 
     fn install(&self, vm: &Vm, finished: Finished) {
-        let Some(unit) = self.queued.borrow_mut().extract_if(.., |unit| unit.serial == finished.serial).next() else { return };
+        let Some(unit) = self.queued.borrow_mut().extract_if(.., |unit| unit.serial == finished.serial).next() else {
+            return;
+        };
         let (code, state) = (unit.code, CodeState::of(vm, unit.code));
         eprint!("{}", finished.dump);
         self.stats.borrow_mut().compile_time += finished.time;

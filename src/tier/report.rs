@@ -49,7 +49,9 @@ pub fn at_exit(vm: &mut Vm) -> Result<()> {
     let Some(jit) = Jit::of(vm) else { return Ok(()) };
     let stats = jit.stats();
     if let Some(pattern) = jit.settings.dump_only.as_ref().filter(|_| stats.dumped_units == 0) {
-        eprintln!("rutile: no compiled unit matches {pattern}: it never got hot, or was only inlined (--jit-log shows which)");
+        eprintln!(
+            "rutile: no compiled unit matches {pattern}: it never got hot, or was only inlined (--jit-log shows which)"
+        );
     }
     if jit.settings.stats {
         let collector = vm.stats();
@@ -60,7 +62,11 @@ pub fn at_exit(vm: &mut Vm) -> Result<()> {
             ("allocated_bytes", collector.allocated_bytes),
         ];
         eprintln!("== jit stats");
-        stats.counters().iter().chain(&more).for_each(|(name, count)| eprintln!("{:<20}{count:>14}", format!("{name}:")));
+        stats
+            .counters()
+            .iter()
+            .chain(&more)
+            .for_each(|(name, count)| eprintln!("{:<20}{count:>14}", format!("{name}:")));
     }
     Ok(())
 }
@@ -72,7 +78,15 @@ impl Jit {
         }
     }
 
-    pub(super) fn note_installed(&self, vm: &Vm, unit: Gc<Unit>, address: Address, size: usize, time: Duration, was_dumped: bool) {
+    pub(super) fn note_installed(
+        &self,
+        vm: &Vm,
+        unit: Gc<Unit>,
+        address: Address,
+        size: usize,
+        time: Duration,
+        was_dumped: bool,
+    ) {
         let mut stats = self.stats.borrow_mut();
         stats.units += 1;
         stats.loop_units += u64::from(unit.entry != Entry::Call);
@@ -86,7 +100,9 @@ impl Jit {
             use std::os::unix::fs::OpenOptionsExt;
             let path = format!("/tmp/perf-{}.map", std::process::id());
             let map = std::fs::File::options().create(true).append(true).custom_flags(libc::O_NOFOLLOW).open(&path);
-            if let Err(error) = map.and_then(|mut map| writeln!(map, "{:x} {size:x} {}", address.0, unit.title(vm).escape_debug())) {
+            if let Err(error) =
+                map.and_then(|mut map| writeln!(map, "{:x} {size:x} {}", address.0, unit.title(vm).escape_debug()))
+            {
                 eprintln!("rutile: cannot write {path}: {error}");
             }
         }
@@ -100,7 +116,9 @@ impl Jit {
             let class = |id| vm.class(id).describe(vm);
             let reason = match broken {
                 Assumption::Method(id, name) => format!("{}#{} changed", class(id), vm.symbols.text(name)),
-                Assumption::Constant(name) | Assumption::PlainGlobal(name) => format!("{} changed", vm.symbols.text(name)),
+                Assumption::Constant(name) | Assumption::PlainGlobal(name) => {
+                    format!("{} changed", vm.symbols.text(name))
+                }
                 Assumption::NoSingletons(id) => format!("an instance of {} got a singleton class", class(id)),
                 Assumption::NoSubclasses(id) => format!("{} got a subclass", class(id)),
                 Assumption::Ancestors(id) => format!("{} got an ancestor", class(id)),

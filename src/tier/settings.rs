@@ -3,22 +3,6 @@
 use rutile_jit::Target;
 use std::ops::RangeInclusive;
 
-pub const HELP: &str = "\
-  --no-jit                     interpret only
-  --jit-call-threshold=N       calls before a method or block is compiled (default 200)
-  --jit-loop-threshold=N       turns before a running loop is compiled (default 1000)
-  --jit-inline-budget=N        IR instructions after which a unit inlines only small methods (default 4000)
-  --jit-mem-size=MB            limit on machine code (default 128)
-  --jit-sync                   compile on the spot, so that runs repeat exactly
-  --jit-dump=asm,ir,clif       print each compiled unit to standard error
-  --jit-dump-only=PATTERN      dump only these methods, such as Vec#dot or Vec#*
-  --jit-dump-target=CPU        dump for aarch64 or x86_64
-  --jit-stats                  print counters at exit
-  --jit-log                    print compilations, exits and invalidations as they happen
-  --jit-perf                   write a perf map, so that `perf report` shows Ruby names
-  --jit-stress[=SEED]          make guards fail at random
-";
-
 bitflags::bitflags! {
     #[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
     pub struct Dumps: u8 {
@@ -89,11 +73,14 @@ impl Settings {
             Some("-log") => self.log = switch(true)?,
             Some("-perf") => self.perf_map = switch(true)?,
             Some("-stress") => self.stress = Some(value.map_or(Ok(1), |_| number(0..=u32::MAX))?),
-            Some("-dump-only") => self.dump_only = Some(value.ok_or(format!("{flag} takes a pattern, such as Vec#*"))?.into()),
+            Some("-dump-only") => {
+                self.dump_only = Some(value.ok_or(format!("{flag} takes a pattern, such as Vec#*"))?.into())
+            }
             Some("-dump") => {
                 for stage in value.unwrap_or("asm").split(',') {
                     let stage = Dumps::from_name(&stage.to_uppercase());
-                    self.dump |= stage.ok_or(format!("{flag} takes any of asm, ir, clif and raw, separated by commas"))?;
+                    self.dump |=
+                        stage.ok_or(format!("{flag} takes any of asm, ir, clif and raw, separated by commas"))?;
                 }
             }
             Some("-dump-target") => {
@@ -111,7 +98,9 @@ impl Settings {
     /// What to dump of the unit with this label. A pattern for a method also picks its blocks.
     pub(super) fn dumps_of(&self, label: &str) -> Dumps {
         let method = label.rsplit(" in ").next().unwrap_or(label);
-        let matches = |pattern: &String| pattern == method || pattern.strip_suffix('*').is_some_and(|prefix| method.starts_with(prefix));
+        let matches = |pattern: &String| {
+            pattern == method || pattern.strip_suffix('*').is_some_and(|prefix| method.starts_with(prefix))
+        };
         let is_asked_for = self.dump_only.is_some() || self.dump_target != Target::Host;
         match self.dump {
             _ if !self.dump_only.as_ref().is_none_or(matches) => Dumps::empty(),

@@ -88,9 +88,13 @@ impl Dependent for Validity {
         let Some(unit) = self.unit.get().filter(|_| self.mask.replace(0) != 0) else { return };
         unit.jit.note_invalidation(unit, broken);
         let Some(state) = unit.code.tier_state.get().and_then(Value::cast::<Gc<CodeState>>) else { return };
-        if state.with_entry(unit.entry, |entry| entry.current.take_if(|current| *current == unit).is_some()) && unit.entry == Entry::Call {
+        if state.with_entry(unit.entry, |entry| entry.current.take_if(|current| *current == unit).is_some())
+            && unit.entry == Entry::Call
+        {
             unit.code.reset_entry();
-            unit.code.call_limit.set(unit.code.calls.get().saturating_add(unit.jit.patience(unit.entry, unit.version + 1)));
+            unit.code
+                .call_limit
+                .set(unit.code.calls.get().saturating_add(unit.jit.patience(unit.entry, unit.version + 1)));
         }
     }
 }
@@ -112,8 +116,16 @@ impl Unit {
         let pc = if let Entry::Loop(header) = self.entry { header } else { Label(u32::MAX) };
         let user = std::iter::successors(Some(self.code), |code| code.split_for).find(|code| !code.is_core);
         match user {
-            Some(code) if code == self.code => format!("{} ({}:{})", self.label(heap), code.script.path.text(heap), code.line_at(pc)),
-            Some(code) => format!("{} (for {}, {}:{})", self.label(heap), code.label(heap), code.script.path.text(heap), code.iseq.span.first_line),
+            Some(code) if code == self.code => {
+                format!("{} ({}:{})", self.label(heap), code.script.path.text(heap), code.line_at(pc))
+            }
+            Some(code) => format!(
+                "{} (for {}, {}:{})",
+                self.label(heap),
+                code.label(heap),
+                code.script.path.text(heap),
+                code.iseq.span.first_line
+            ),
             None => self.label(heap),
         }
     }
@@ -150,7 +162,8 @@ impl CodeState {
     pub fn of(heap: &Heap, code: Gc<Code>) -> Gc<Self> {
         code.tier_state.get().and_then(Value::cast).unwrap_or_else(|| {
             let (entries, inlined_in, cost) = Default::default();
-            let state = Gc::hidden(heap, Self { analysis: Rc::new(Analysis::of(&code.iseq)), entries, inlined_in, cost });
+            let state =
+                Gc::hidden(heap, Self { analysis: Rc::new(Analysis::of(&code.iseq)), entries, inlined_in, cost });
             code.tier_state.set(Some(state.value()));
             code.write_barrier(heap);
             state

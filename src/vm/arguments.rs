@@ -1,9 +1,9 @@
 //! From the operands of a call to the parameters of its callee.
 
 use super::error::arity_text;
-use super::{Args, Code, Error, Link, Proc, Result, Vm};
+use super::{Args, Code, Error, Link, Proc, Result, Site, Vm};
 use crate::heap::{Gc, Value};
-use crate::iseq::{CallFlags, CallInfo, KeywordDefault};
+use crate::iseq::{CallFlags, KeywordDefault};
 use crate::object::{Array, Hash, Heap, Symbol, ValueVec};
 use smallvec::SmallVec;
 
@@ -113,11 +113,12 @@ impl Vm {
     #[inline]
     pub(super) fn with_given(
         &mut self,
-        info: &CallInfo,
+        site: &Site,
         operands: &[Value],
         block: Option<Proc>,
         body: impl FnOnce(&mut Vm, Given) -> Result<Value>,
     ) -> Result<Value> {
+        let info = &site.info;
         let (mut positional, values) = operands.split_at(operands.len() - info.keywords.len());
         let mut keywords =
             if values.is_empty() { GivenKeywords::None } else { GivenKeywords::Literal(&info.keywords, values) };
@@ -131,6 +132,7 @@ impl Vm {
         let splat = positional.split_off_last().and_then(|splat| splat.cast());
         // SAFETY: `joined` copies them at once.
         let mut spread = splat.map_or(&[][..], |splat| unsafe { elements(self, splat) });
+        site.note_splat(spread.len());
         if let [rest @ .., last] = spread
             && let Some(hash) =
                 last.cast::<Hash>().filter(|hash| hash.cell().has_flag(Hash::KEYWORDS) && !has_keyword_splat)
@@ -220,20 +222,16 @@ impl Vm {
             bound.push(self.array_from(values).value());
             return Ok(0);
         }
-        let (required, optional) = (params.required(), params.optional());
-        let most = params.rest.is_none().then_some(required + optional);
-        if code.is_lambda() && (count < required || most.is_some_and(|most| count > most)) {
-            return Err(self.arity_error(code, count, most));
-        }
-        let spare = count.saturating_sub(required);
-        let optional_given = spare.min(optional);
+        let Some((optional_given, rest_length)) = params.distribute(count, code.is_lambda()) else {
+            return Err(self.arity_error(code, count, params.most()));
+        };
         for _ in 0..usize::from(params.lead) + optional_given {
             bound.push(values.next().unwrap_or_default());
         }
-        (optional_given..optional).for_each(|_| bound.push(Value::NIL));
+        (optional_given..params.optional()).for_each(|_| bound.push(Value::NIL));
         if params.rest.is_some() {
-            let rest = self.array_with_capacity(spare - optional_given);
-            values.by_ref().take(spare - optional_given).for_each(|value| rest.push(self, value));
+            let rest = self.array_with_capacity(rest_length);
+            values.by_ref().take(rest_length).for_each(|value| rest.push(self, value));
             bound.push(rest.value());
         }
         (0..params.post).for_each(|_| bound.push(values.next().unwrap_or_default()));

@@ -76,8 +76,14 @@ impl Entry {
         let is_proc_call =
             matches!(self, Self::Native(builtin) if builtin.class == sym!("Proc") && name == sym!("call"));
         let is_class_new = matches!(self, Self::Code(code, _) if name == sym!("new") && code.method.is_some_and(|method| method.owner.id == Heap::CLASS_CLASS));
-        let transparent =
-            [sym!("raise"), sym!("send"), sym!("method_missing"), sym!("const_missing"), sym!("caller"), sym!("caller_locations")];
+        let transparent = [
+            sym!("raise"),
+            sym!("send"),
+            sym!("method_missing"),
+            sym!("const_missing"),
+            sym!("caller"),
+            sym!("caller_locations"),
+        ];
         let text = heap.symbols.bytes(name);
         let is_hidden = is_proc_call || is_class_new || transparent.contains(&name) || text.starts_with(b"__");
         !is_hidden && (!is_called_by_core || name == sym!("each") || name == sym!("initialize"))

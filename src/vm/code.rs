@@ -184,7 +184,7 @@ pub struct Code {
     pub refinements: Cell<Option<Gc<Refinements>>>,
     /// The tier's own record.
     pub(crate) tier_state: Cell<Option<Value>>,
-    pub(super) vm: *mut Vm,
+    pub(crate) vm: *mut Vm,
     sites: Box<[OnceCell<Box<Site>>]>,
     children: Box<[Cell<Option<Gc<Code>>>]>,
     /// The same block as a lambda; for a symbol's Proc, the one that takes an argument more.

@@ -88,7 +88,7 @@ impl Vm {
 
     /// `opt_case_dispatch`: `None` sends the subject through the tests one by one.
     #[inline(never)]
-    pub(super) fn dispatch_case(
+    pub(crate) fn dispatch_case(
         &mut self,
         code: Gc<Code>,
         slot: &Slot,

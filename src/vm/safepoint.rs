@@ -20,8 +20,7 @@ pub trait Tier {
     /// depth to go on with at `Frame::pc`, or the frame's result.
     fn hot_loop(&self, vm: &mut Vm, frame: &mut Frame, jump: &Slot, depth: usize) -> Result<ControlFlow<Value, usize>>;
     fn install_finished(&self, vm: &mut Vm);
-    fn before_fork(&self);
-    fn after_fork(&self, is_child: bool);
+    fn before_fork(&self, vm: &mut Vm);
     fn trace(&self, tracer: &mut Tracer);
 }
 
@@ -119,9 +118,6 @@ impl Vm {
             return Ok(());
         }
         self.check_stack()?;
-        if let Some(tier) = self.tier.clone().filter(|_| self.alarm.take(Request::INSTALL)) {
-            tier.install_finished(self);
-        }
         if let Some(hook) = self.finalize_hook.filter(|_| self.alarm.take(Request::FINALIZE)) {
             hook(self)?;
         }
@@ -143,8 +139,13 @@ impl Vm {
         if let Some(collection) = collection.filter(|_| !self.collector.is_disabled) {
             self.collect(collection);
         }
+        if self.alarm.take(Request::INSTALL)
+            && let Some(tier) = self.tier.clone()
+        {
+            tier.install_finished(self);
+        }
         self.rearm();
-        self.stack_left() == 0 || !(self.alarm.pending() - Request::COLLECT).is_empty()
+        self.stack_left() == 0 || !(self.alarm.pending() - Request::COLLECT - Request::INSTALL).is_empty()
     }
 
     #[inline]

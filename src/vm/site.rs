@@ -9,8 +9,6 @@ use crate::object::{Body, Class, Method, Symbol, Visibility};
 use crate::sym;
 use std::cell::{Cell, OnceCell, RefCell};
 
-/// Classes, or names given to `send`, that one site remembers.
-const MAX_TARGETS: usize = 16;
 const MAX_BLOCKS: usize = 4;
 /// How many split copies may lead to one another.
 const MAX_SPLIT_DEPTH: usize = 10;
@@ -65,6 +63,8 @@ pub struct Site {
     named: RefCell<Vec<Box<Site>>>,
     /// For `&:name`, a Proc of its own, so that the call inside has its own cache.
     pub symbol_proc: Cell<Option<Proc>>,
+    /// The least and the most elements that its splat has had.
+    splat_lengths: Cell<Option<(usize, usize)>>,
     /// The kinds of block argument met.
     pub block_arguments: Cell<BlockArguments>,
 }
@@ -95,9 +95,12 @@ impl Trace for Site {
 }
 
 impl Site {
+    /// Classes, or names given to `send`, that one site remembers.
+    pub const MAX_TARGETS: usize = 16;
+
     pub(super) fn new(code: Gc<Code>, info: CallInfo, is_super: bool) -> Self {
-        let (first, is_megamorphic, blocks, named, symbol_proc, block_arguments) = Default::default();
-        Self { code, info, is_super, first, is_megamorphic, blocks, named, symbol_proc, block_arguments }
+        let (first, is_megamorphic, blocks, named, symbol_proc, splat_lengths, block_arguments) = Default::default();
+        Self { code, info, is_super, first, is_megamorphic, blocks, named, symbol_proc, splat_lengths, block_arguments }
     }
 
     pub fn targets(&self) -> impl Iterator<Item = &Target> {
@@ -117,7 +120,7 @@ impl Site {
         if let Some(site) = self.named_sites().find(is_same) {
             return Some(site);
         }
-        if self.named.borrow().len() == MAX_TARGETS {
+        if self.named.borrow().len() == Self::MAX_TARGETS {
             self.is_megamorphic.set(true);
             return None;
         }
@@ -129,6 +132,17 @@ impl Site {
         }
         self.named.borrow_mut().push(Box::new(Self::new(self.code, info, false)));
         self.named_sites().last()
+    }
+
+    /// How many elements its splat has always had.
+    pub fn splat_length(&self) -> Option<usize> {
+        self.splat_lengths.get().filter(|(least, most)| least == most).map(|(length, _)| length)
+    }
+
+    #[inline]
+    pub(super) fn note_splat(&self, length: usize) {
+        let (least, most) = self.splat_lengths.get().unwrap_or((length, length));
+        self.splat_lengths.set(Some((least.min(length), most.max(length))));
     }
 
     /// How many plain positional arguments come first.
@@ -173,7 +187,7 @@ impl Site {
     fn fill(&self, vm: &mut Vm, class: Class) -> Result<Option<&Target>> {
         let target = if let Some(stale) = self.targets().find(|target| target.class == class) {
             stale
-        } else if self.targets().count() == MAX_TARGETS {
+        } else if self.targets().count() == Self::MAX_TARGETS {
             self.is_megamorphic.set(true);
             return Ok(None);
         } else {
@@ -273,7 +287,7 @@ impl Site {
         operands: &[Value],
         block: Option<Proc>,
     ) -> Result<Value> {
-        vm.with_given(&self.info, operands, block, |vm, given| self.dispatch(vm, caller, receiver, given))
+        vm.with_given(self, operands, block, |vm, given| self.dispatch(vm, caller, receiver, given))
     }
 
     fn dispatch(&self, vm: &mut Vm, caller: Caller, receiver: Value, given: Given) -> Result<Value> {
@@ -287,6 +301,7 @@ impl Site {
             }
         };
         target.hits.set(target.hits.get().saturating_add(1));
+        target.class.instance_kind.set(receiver.kind());
         if target.is_protected.get()
             && !target.method.get().is_some_and(|method| vm.is_a(caller.this, method.owner.real()))
         {
@@ -375,7 +390,7 @@ impl Site {
     pub fn call_block(&self, vm: &mut Vm, block: Option<Proc>, operands: &[Value]) -> Result<Value> {
         let block = block.ok_or_else(Error::no_block)?;
         self.note_block(vm, block.code());
-        vm.with_given(&self.info, operands, None, |vm, given| vm.invoke(block.code(), block.value(), given))
+        vm.with_given(self, operands, None, |vm, given| vm.invoke(block.code(), block.value(), given))
     }
 }
 

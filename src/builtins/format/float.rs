@@ -2,8 +2,8 @@
 
 use super::integer::write_digits;
 use super::{Output, Style};
-use crate::builtins::prelude::*;
 use crate::builtins::numeric;
+use crate::builtins::prelude::*;
 use dashu_int::ops::UnsignedAbs;
 use dashu_int::{IBig, UBig};
 

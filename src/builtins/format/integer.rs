@@ -1,8 +1,8 @@
 //! `%d`, `%x`, `%o` and `%b`.
 
 use super::{Output, Style};
-use crate::builtins::prelude::*;
 use crate::builtins::numeric;
+use crate::builtins::prelude::*;
 use dashu_int::IBig;
 use dashu_int::ops::{BitTest, UnsignedAbs};
 

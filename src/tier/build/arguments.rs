@@ -28,7 +28,11 @@ impl Builder<'_> {
     pub(super) fn spread(&mut self, site: &Site, operands: &[ValueId], block: ValueId) -> Option<Arguments> {
         let info = &site.info;
         let (positional, values) = operands.split_at(operands.len() - info.keywords.len());
-        let mut arguments = Arguments { positional: positional.to_vec(), keywords: info.keywords.iter().copied().zip(values.iter().copied()).collect(), block };
+        let mut arguments = Arguments {
+            positional: positional.to_vec(),
+            keywords: info.keywords.iter().copied().zip(values.iter().copied()).collect(),
+            block,
+        };
         if info.flags.contains(CallFlags::KEYWORD_SPLAT) {
             return None;
         }
@@ -121,10 +125,13 @@ impl Builder<'_> {
         parameters.extend(values.take(params.post.into()));
         let mut missing = 0;
         for keyword in &params.keywords {
-            let given = keywords.iter().position(|&(name, _)| name == keyword.name).map(|index| keywords.remove(index).1);
+            let given =
+                keywords.iter().position(|&(name, _)| name == keyword.name).map(|index| keywords.remove(index).1);
             parameters.push(match (given, keyword.default) {
                 (Some(value), _) => value,
-                (None, KeywordDefault::Literal(literal)) => self.vm.quiet_literal(code.script, literal).map(|value| self.constant(value))?,
+                (None, KeywordDefault::Literal(literal)) => {
+                    self.vm.quiet_literal(code.script, literal).map(|value| self.constant(value))?
+                }
                 (None, KeywordDefault::Computed(bit)) => {
                     missing |= 1 << bit;
                     nil

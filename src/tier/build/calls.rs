@@ -36,7 +36,11 @@ impl<'b> Builder<'b> {
         if self.trust() == Trust::None || is_unreached && !self.is_obvious(site, &operands) {
             return self.unless_unreached(is_unreached, general);
         }
-        let block = if site.info.flags.contains(CallFlags::BLOCK_ARGUMENT) { self.block_argument(site, operands[argc + 1]) } else { Some(own_block) };
+        let block = if site.info.flags.contains(CallFlags::BLOCK_ARGUMENT) {
+            self.block_argument(site, operands[argc + 1])
+        } else {
+            Some(own_block)
+        };
         match block.and_then(|block| self.spread(site, &operands[1..=argc], block)) {
             Some(arguments) => self.call_site(site, operands[0], &arguments, &general),
             None => general(self),
@@ -45,7 +49,8 @@ impl<'b> Builder<'b> {
 
     /// An operator on operands whose types are known needs no profile.
     fn is_obvious(&self, site: &Site, operands: &[ValueId]) -> bool {
-        let is_number = |&operand: &ValueId| self.has_type(operand, Type::FIXNUM) || self.has_type(operand, Type::FLOAT);
+        let is_number =
+            |&operand: &ValueId| self.has_type(operand, Type::FIXNUM) || self.has_type(operand, Type::FLOAT);
         self.slot().insn.get().is_operator() && site.info.argc == 1 && operands.iter().all(is_number)
     }
 
@@ -55,11 +60,20 @@ impl<'b> Builder<'b> {
             return self.unless_unreached(!site.is_megamorphic.get(), general);
         }
         let is_open = site.targets().count() == Site::MAX_TARGETS || self.trust() <= Trust::Wary;
-        let call = |builder: &mut Self, receiver, candidate: &Candidate| builder.call_candidate(site, receiver, candidate, arguments, general);
+        let call = |builder: &mut Self, receiver, candidate: &Candidate| {
+            builder.call_candidate(site, receiver, candidate, arguments, general)
+        };
         self.dispatch(receiver, &candidates, is_open, call, general)
     }
 
-    fn call_candidate(&mut self, site: &Site, receiver: ValueId, candidate: &Candidate, arguments: &Arguments, general: General<'_, 'b>) -> Flow {
+    fn call_candidate(
+        &mut self,
+        site: &Site,
+        receiver: ValueId,
+        candidate: &Candidate,
+        arguments: &Arguments,
+        general: General<'_, 'b>,
+    ) -> Flow {
         let name = site.code.method.filter(|_| site.is_super).map_or(site.info.name, |method| method.name);
         self.vm.find_method(candidate.class, name);
         self.assume(Assumption::Method(candidate.class.id, name));
@@ -68,8 +82,14 @@ impl<'b> Builder<'b> {
         {
             return flow;
         }
-        if let Some(method) = candidate.method.filter(|_| candidate.target.is_some_and(|target| target.is_protected.get())) {
-            let this = if site.code.iseq.calls.iter().any(|call| call.name == site.info.name) { self.frame().values.this } else { return general(self) };
+        if let Some(method) =
+            candidate.method.filter(|_| candidate.target.is_some_and(|target| target.is_protected.get()))
+        {
+            let this = if site.code.iseq.calls.iter().any(|call| call.name == site.info.name) {
+                self.frame().values.this
+            } else {
+                return general(self);
+            };
             let is_allowed = self.is_a(this, method.owner.real());
             self.check(is_allowed, true);
         }
@@ -84,13 +104,24 @@ impl<'b> Builder<'b> {
             (Some(Route::Reader(name)), [], true) => self.get_ivar(receiver, accessor(name)?),
             (Some(Route::Writer(name)), &[value], true) => self.set_ivar(receiver, accessor(name)?, value),
             (Some(Route::BlockGiven), [], true) => Some(self.is_block_given()),
-            (Some(Route::ProcCall), ..) if self.has_type(receiver, ANY_PROC) => self.call_proc(site, receiver, arguments, None, general),
+            (Some(Route::ProcCall), ..) if self.has_type(receiver, ANY_PROC) => {
+                self.call_proc(site, receiver, arguments, None, general)
+            }
             (Some(Route::InstanceExec), ..) if self.ty(arguments.block).overlaps(ANY_PROC) => {
                 let (block, nil) = (self.guard(arguments.block, ANY_PROC), self.nil());
                 self.call_proc(site, block, &Arguments { block: nil, ..arguments.clone() }, Some(receiver), general)
             }
-            (Some(Route::Send { is_public }), [name, rest @ ..], _) if !candidate.seen.argument().contains(Types::STRING) => {
-                self.send_by_name(site, is_public, receiver, *name, &Arguments { positional: rest.to_vec(), ..arguments.clone() }, general)
+            (Some(Route::Send { is_public }), [name, rest @ ..], _)
+                if !candidate.seen.argument().contains(Types::STRING) =>
+            {
+                self.send_by_name(
+                    site,
+                    is_public,
+                    receiver,
+                    *name,
+                    &Arguments { positional: rest.to_vec(), ..arguments.clone() },
+                    general,
+                )
             }
             (Some(Route::Missing(Missing::Undefined, Some(code))), positional, _) => {
                 self.assume(Assumption::Method(candidate.class.id, sym!("method_missing")));
@@ -101,7 +132,13 @@ impl<'b> Builder<'b> {
         }
     }
 
-    fn call_code(&mut self, code: Gc<Code>, receiver: ValueId, arguments: &Arguments, general: General<'_, 'b>) -> Flow {
+    fn call_code(
+        &mut self,
+        code: Gc<Code>,
+        receiver: ValueId,
+        arguments: &Arguments,
+        general: General<'_, 'b>,
+    ) -> Flow {
         match self.bind(code, receiver, arguments) {
             Some(invocation) => self.enter(invocation),
             None => general(self),
@@ -109,9 +146,20 @@ impl<'b> Builder<'b> {
     }
 
     /// `send(name, ...)`: a call for each name that the site has seen.
-    fn send_by_name(&mut self, site: &Site, is_public: bool, receiver: ValueId, name: ValueId, arguments: &Arguments, general: General<'_, 'b>) -> Flow {
+    fn send_by_name(
+        &mut self,
+        site: &Site,
+        is_public: bool,
+        receiver: ValueId,
+        name: ValueId,
+        arguments: &Arguments,
+        general: General<'_, 'b>,
+    ) -> Flow {
         let class = self.class_of(receiver);
-        let is_relevant = |named: &&Site| named.info.flags.contains(CallFlags::FUNCTION) != is_public && named.targets().any(|target| class.is_none_or(|class| class == target.class));
+        let is_relevant = |named: &&Site| {
+            named.info.flags.contains(CallFlags::FUNCTION) != is_public
+                && named.targets().any(|target| class.is_none_or(|class| class == target.class))
+        };
         let mut results = Vec::new();
         for named in site.named_sites().filter(is_relevant) {
             let expected = self.constant(named.info.name);
@@ -137,11 +185,18 @@ impl<'b> Builder<'b> {
         let arguments = Arguments { positional, keywords: Vec::new(), block: nil };
         // The profile has the first two arguments where a method's has the receiver and the first.
         let general = |builder: &mut Self| builder.call_native(builtin, nil, seen, &arguments);
-        self.primitive_intrinsic(name, &arguments.positional, seen, &general).unwrap_or_else(|| self.unless_unreached(seen.is_empty(), general))
+        self.primitive_intrinsic(name, &arguments.positional, seen, &general)
+            .unwrap_or_else(|| self.unless_unreached(seen.is_empty(), general))
     }
 
     /// Calls a built-in directly. Its declared effects hold if no argument has to be converted.
-    pub(super) fn call_native(&mut self, builtin: &'static Builtin, receiver: ValueId, seen: Seen, arguments: &Arguments) -> Flow {
+    pub(super) fn call_native(
+        &mut self,
+        builtin: &'static Builtin,
+        receiver: ValueId,
+        seen: Seen,
+        arguments: &Arguments,
+    ) -> Flow {
         if builtin.uses_frame {
             return self.planned_exit();
         }
@@ -156,7 +211,8 @@ impl<'b> Builder<'b> {
         let wanted: Vec<_> = parameters.take(values.len()).collect();
         let is_plausible = |(index, (&value, &ty)): (usize, (&ValueId, &Type))| {
             let fits_profile = profiles.get(index).is_none_or(|&types| type_of(types - Types::OTHER).is_subtype_of(ty));
-            self.has_type(value, ty) || self.ty(value).overlaps(ty.without(Type::UNDEFINED)) && fits_profile && self.trust() == Trust::Full
+            self.has_type(value, ty)
+                || self.ty(value).overlaps(ty.without(Type::UNDEFINED)) && fits_profile && self.trust() == Trust::Full
         };
         let is_direct = builtin.effects < Effects::Any
             && self.has_type(receiver, builtin.receiver)
@@ -180,12 +236,16 @@ impl<'b> Builder<'b> {
             Type::NIL => self.int(0),
             ty if ty.is_subtype_of(ANY_PROC) => arguments.block,
             _ => {
-                let (is_nil, zero, bits) = (self.is(arguments.block, Type::NIL), self.int(0), self.op(Op::RawBits, &[arguments.block]));
+                let (is_nil, zero, bits) =
+                    (self.is(arguments.block, Type::NIL), self.int(0), self.op(Op::RawBits, &[arguments.block]));
                 self.op(Op::Select, &[is_nil, zero, bits])
             }
         };
         let count = self.int(ArgumentCount::new(values.len(), !arguments.keywords.is_empty()).0 as i64);
-        let call = Helper::new(Address(builtin.entry as usize as u64), builtin.label, effects).raising().buffering(values.len()).giving(builtin.result);
+        let call = Helper::new(Address(builtin.entry as usize as u64), builtin.label, effects)
+            .raising()
+            .buffering(values.len())
+            .giving(builtin.result);
         let operands = [&[self.vm_address(), receiver, block, count], &values[..]].concat();
         Some(self.call_as(call, (!is_primitive).then_some(builtin), &operands))
     }
@@ -197,7 +257,9 @@ impl<'b> Builder<'b> {
         let position = self.frame().values.stack.len() - 1 - site.info.operands();
         let class = self.frame().values.stack[position];
         let candidates = self.candidates(site, class);
-        let is_direct = |candidate: &Candidate| candidate.target.is_some_and(|target| target.is_class_new()) && candidate.class.attached.get().is_some();
+        let is_direct = |candidate: &Candidate| {
+            candidate.target.is_some_and(|target| target.is_class_new()) && candidate.class.attached.get().is_some()
+        };
         // Calling `new` is always right.
         if candidates.is_empty() || !candidates.iter().all(is_direct) || self.trust() <= Trust::Wary || self.is_blind {
             self.jump_forward(fallback);
@@ -226,7 +288,14 @@ impl<'b> Builder<'b> {
             _ => {
                 let kind = if is_plain { Some(Kind::Object) } else { class.instance_kind.get() };
                 let ty = kind.map_or(Type::ANY, |kind| Type::instance(kind, class.id));
-                self.call_vm(helper!(allocate, Allocates).declining().giving(if is_plain || class.id <= ClassId::HASH { ty } else { Type::ANY }), &[constant])
+                self.call_vm(
+                    helper!(allocate, Allocates).declining().giving(if is_plain || class.id <= ClassId::HASH {
+                        ty
+                    } else {
+                        Type::ANY
+                    }),
+                    &[constant],
+                )
             }
         }
     }

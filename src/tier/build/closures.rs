@@ -52,13 +52,21 @@ impl Builder<'_> {
             _ => None,
         });
         match own {
-            Some((closure, name)) if self.constant_of(value) == Some(name) || seen == BlockArguments::SYMBOL && self.trust() > Trust::Wary => {
+            Some((closure, name))
+                if self.constant_of(value) == Some(name)
+                    || seen == BlockArguments::SYMBOL && self.trust() > Trust::Wary =>
+            {
                 self.relies_on(ClassId::SYMBOL, sym!("to_proc")).then(|| {
                     self.guard_same(value, name);
                     self.constant(closure)
                 })
             }
-            _ if seen.is_empty() || seen.intersects(BlockArguments::SYMBOL | BlockArguments::OTHER) || self.trust() <= Trust::Wary => None,
+            _ if seen.is_empty()
+                || seen.intersects(BlockArguments::SYMBOL | BlockArguments::OTHER)
+                || self.trust() <= Trust::Wary =>
+            {
+                None
+            }
             _ if seen == BlockArguments::PROC => Some(self.guard(value, ANY_PROC)),
             _ => Some(self.guard(value, passable)),
         }
@@ -68,7 +76,10 @@ impl Builder<'_> {
         let (operands, block, nil) = (self.pop_many(site.info.argc.into()), self.home_block(), self.nil());
         let general = |builder: &mut Self| {
             let site = builder.address_of(site);
-            Some(builder.call_vm(helper!(invoke_block, Any).buffering(operands.len()), &[&[site, block], &operands[..]].concat()))
+            Some(builder.call_vm(
+                helper!(invoke_block, Any).buffering(operands.len()),
+                &[&[site, block], &operands[..]].concat(),
+            ))
         };
         if self.trust() == Trust::None || !self.ty(block).overlaps(ANY_PROC) {
             return general(self);
@@ -79,7 +90,14 @@ impl Builder<'_> {
     }
 
     /// Calls a Proc, with another `self` if one is given, by what is known of its code or the site has seen.
-    pub(super) fn call_proc(&mut self, site: &Site, closure: ValueId, arguments: &Arguments, this: Option<ValueId>, general: &dyn Fn(&mut Self) -> Flow) -> Flow {
+    pub(super) fn call_proc(
+        &mut self,
+        site: &Site,
+        closure: ValueId,
+        arguments: &Arguments,
+        this: Option<ValueId>,
+        general: &dyn Fn(&mut Self) -> Flow,
+    ) -> Flow {
         if let Some(code) = self.code_of(closure) {
             return self.call_code_of(closure, code, arguments, this, general);
         }
@@ -112,7 +130,14 @@ impl Builder<'_> {
         self.join(&results)
     }
 
-    fn call_code_of(&mut self, closure: ValueId, mut code: Gc<Code>, arguments: &Arguments, this: Option<ValueId>, general: &dyn Fn(&mut Self) -> Flow) -> Flow {
+    fn call_code_of(
+        &mut self,
+        closure: ValueId,
+        mut code: Gc<Code>,
+        arguments: &Arguments,
+        this: Option<ValueId>,
+        general: &dyn Fn(&mut Self) -> Flow,
+    ) -> Flow {
         if let Role::SymbolProc(name) = code.role {
             if !self.has_type(arguments.block, Type::NIL) || !arguments.keywords.is_empty() {
                 return general(self);
@@ -121,7 +146,8 @@ impl Builder<'_> {
             }
         }
         let closure = this.map_or(closure, |this| {
-            let changes = [(Proc::CODE, self.constant(code)), (Proc::THIS, this), (Proc::DEFINEE, self.constant(Value::TRUE))];
+            let changes =
+                [(Proc::CODE, self.constant(code)), (Proc::THIS, this), (Proc::DEFINEE, self.constant(Value::TRUE))];
             self.copy_proc(closure, &changes)
         });
         match self.bind(code, closure, arguments) {

@@ -74,8 +74,12 @@ impl Builder<'_> {
         let (first, analysis) = (&arrivals[0].1, self.frame().analysis.clone());
         let this = unite(self, &|values| Some(values.this)).unwrap_or(first.this);
         let live = |index: usize| analysis.is_live(pc, Local(index as u16));
-        let locals = (0..first.locals.len()).map(|index| live(index).then(|| unite(self, &|values| values.locals[index]))?).collect();
-        let stack = (0..first.stack.len()).filter_map(|index| unite(self, &|values| values.stack.get(index).copied())).collect();
+        let locals = (0..first.locals.len())
+            .map(|index| live(index).then(|| unite(self, &|values| values.locals[index]))?)
+            .collect();
+        let stack = (0..first.stack.len())
+            .filter_map(|index| unite(self, &|values| values.stack.get(index).copied()))
+            .collect();
         for (&(block, _), edge) in arrivals.iter().zip(edges) {
             self.function[block].terminator = Terminator::Jump(edge);
         }
@@ -85,13 +89,22 @@ impl Builder<'_> {
     /// The last value on the way from their one origin that all of these were derived from.
     fn common_refinement(&self, values: &[ValueId]) -> ValueId {
         let origin = self.origin(values[0]);
-        let lineage = |value| std::iter::successors(Some(value), move |&value| (value != origin).then(|| self.function[value].args[0]));
-        lineage(values[0]).find(|&shared| values.iter().all(|&value| lineage(value).any(|known| known == shared))).unwrap_or(origin)
+        let lineage = |value: ValueId| {
+            std::iter::successors(Some(value), move |&value| (value != origin).then(|| self.function[value].args[0]))
+        };
+        lineage(values[0])
+            .find(|&shared| values.iter().all(|&value| lineage(value).any(|known| known == shared)))
+            .unwrap_or(origin)
     }
 
     fn open_loop(&mut self, pc: Label) {
         let state = self.state_with(&self.frame().values.stack.clone());
-        self.function.append(self.block, Op::LoopEntry { speculate: self.slot().hoisting_failures.get() == 0 }, &[], Some(state));
+        self.function.append(
+            self.block,
+            Op::LoopEntry { speculate: self.slot().hoisting_failures.get() == 0 },
+            &[],
+            Some(state),
+        );
         let (header, analysis) = (self.new_block(false), self.frame().analysis.clone());
         let mut values = self.frame().values.clone();
         let (mut args, mut carried) = (Vec::new(), Vec::new());
@@ -99,12 +112,19 @@ impl Builder<'_> {
             let local = Local(index as u16);
             if !analysis.is_live(pc, local) {
                 *value = None;
-            } else if let Some(value) = value.as_mut().filter(|_| analysis.loop_at(pc).is_some_and(|found| found.assigned.contains(local))) {
+            } else if let Some(value) =
+                value.as_mut().filter(|_| analysis.loop_at(pc).is_some_and(|found| found.assigned.contains(local)))
+            {
                 args.push(std::mem::replace(value, self.function.add_param(header, Repr::Value, Type::ANY)));
                 carried.push(index);
             }
         }
-        args.extend(values.stack.iter_mut().map(|value| std::mem::replace(value, self.function.add_param(header, Repr::Value, Type::ANY))));
+        args.extend(
+            values
+                .stack
+                .iter_mut()
+                .map(|value| std::mem::replace(value, self.function.add_param(header, Repr::Value, Type::ANY))),
+        );
         self.end(Terminator::Jump(Edge { target: header, args }));
         (self.block, self.frame_mut().values) = (header, values);
         self.frame_mut().loops.insert(pc, (header, carried));
@@ -131,7 +151,10 @@ impl Builder<'_> {
             return;
         };
         let locals = carried.iter().map(|&index| frame.values.locals[index].unwrap_or(nil));
-        self.end(Terminator::Jump(Edge { target: *header, args: locals.chain(frame.values.stack.iter().copied()).collect() }));
+        self.end(Terminator::Jump(Edge {
+            target: *header,
+            args: locals.chain(frame.values.stack.iter().copied()).collect(),
+        }));
     }
 
     /// Jumps if the condition holds. Says whether control may also go on. `refine` tells each side what it has learnt.
@@ -172,7 +195,10 @@ impl Builder<'_> {
     pub(super) fn case_dispatch(&mut self, table: CaseId) -> Option<()> {
         let (subject, code, slot) = (self.pop(), self.code(), self.slot());
         let classes = crate::tier::helpers::case_key_classes();
-        if !classes.flat_map(|class| [(class, sym!("===")), (class, sym!("=="))]).all(|(class, name)| self.relies_on(class, name)) {
+        if !classes
+            .flat_map(|class| [(class, sym!("===")), (class, sym!("=="))])
+            .all(|(class, name)| self.relies_on(class, name))
+        {
             return Some(());
         }
         let Ok(targets) = self.vm.case_targets(code, slot, table) else { return Some(()) };
@@ -181,11 +207,19 @@ impl Builder<'_> {
         let is_sure = self.trust() > Trust::Wary && !seen.contains(Seen::OUT_OF_BOUNDS) && !seen.receiver().is_empty();
         let entries = targets.iter().map(|(key, target)| (key, label_of(target)));
         let (value, cases, default): (_, Vec<_>, _) = if is_sure && seen.receiver() == Types::FIXNUM {
-            (self.unbox_int(subject), entries.filter_map(|(key, label)| Some((key.as_fixnum()?, label))).collect(), otherwise)
+            (
+                self.unbox_int(subject),
+                entries.filter_map(|(key, label)| Some((key.as_fixnum()?, label))).collect(),
+                otherwise,
+            )
         } else if is_sure && !seen.receiver().contains(Types::STRING) {
             let subject = self.guard(subject, Type::IMMEDIATE);
             let immediates = entries.filter(|(key, _)| key.is_immediate());
-            (self.op(Op::RawBits, &[subject]), immediates.map(|(key, label)| (key.bits() as i64, label)).collect(), otherwise)
+            (
+                self.op(Op::RawBits, &[subject]),
+                immediates.map(|(key, label)| (key.bits() as i64, label)).collect(),
+                otherwise,
+            )
         } else {
             let mut labels: Vec<_> = entries.map(|(_, label)| label).chain([otherwise]).collect();
             labels.sort_unstable();
@@ -222,7 +256,12 @@ impl Builder<'_> {
             ThrowKind::Break if !code.is_lambda() => (Level(1), Some(code.child_id()?)),
             ThrowKind::Break | ThrowKind::Return => (code.return_scope().0, None),
         };
-        let target = if level == Level(0) { innermost } else { self.env_at(innermost, level).pipe(|env| self.owner_of(env))? };
+        let target = if level == Level(0) {
+            innermost
+        } else {
+            let env = self.env_at(innermost, level);
+            self.owner_of(env)?
+        };
         let (mut cleanups, mut landing) = (Vec::new(), None);
         for (index, frame) in self.frames.iter().enumerate().skip(target).rev() {
             for entry in frame.code.catchers(frame.pc) {
@@ -254,13 +293,19 @@ impl Builder<'_> {
     /// The one `ensure` that can run without a frame: the core library's, which ends an iteration over a Hash.
     fn hash_to_leave(&self, frame: usize, entry: &CatchEntry) -> Option<ValueId> {
         let frame = &self.frames[frame];
-        let [operand, Insn::InvokeBuiltin { name, .. }, Insn::Pop, rest @ ..] = &frame.code.iseq.insns[entry.handler.index()..] else { return None };
-        let is_all = rest.iter().find(|insn| !matches!(insn, Insn::Swap | Insn::RestoreError)) == Some(&Insn::Throw { kind: ThrowKind::Rethrow });
+        let [operand, Insn::InvokeBuiltin { name, .. }, Insn::Pop, rest @ ..] =
+            &frame.code.iseq.insns[entry.handler.index()..]
+        else {
+            return None;
+        };
+        let is_all = rest.iter().find(|insn| !matches!(insn, Insn::Swap | Insn::RestoreError))
+            == Some(&Insn::Throw { kind: ThrowKind::Rethrow });
         let hash = match operand {
             Insn::PutSelf => frame.values.this,
             Insn::GetLocal0 { local } => frame.values.locals[local.index()]?,
             _ => return None,
         };
-        (is_all && *name == sym!("hash_leave") && self.has_type(hash, Type::with_kind(crate::heap::Kind::Hash))).then_some(hash)
+        (is_all && *name == sym!("hash_leave") && self.has_type(hash, Type::with_kind(crate::heap::Kind::Hash)))
+            .then_some(hash)
     }
 }

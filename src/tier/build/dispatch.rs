@@ -43,7 +43,8 @@ impl Builder<'_> {
     pub(super) fn candidates<'a>(&mut self, site: &'a Site, receiver: ValueId) -> Vec<Candidate<'a>> {
         let slot = self.slot();
         let fast = if slot.insn.get().is_operator() { slot.seen.get() } else { Seen::empty() };
-        let is_fast = |class: Class| FAST_CLASSES.iter().any(|&(types, id)| id == class.id && fast.receiver().contains(types));
+        let is_fast =
+            |class: Class| FAST_CLASSES.iter().any(|&(types, id)| id == class.id && fast.receiver().contains(types));
         let mut classes: Vec<_> = self.class_of(receiver).into_iter().collect();
         let is_known = !classes.is_empty();
         if !is_known {
@@ -54,11 +55,15 @@ impl Builder<'_> {
         let mut candidates = Vec::new();
         for class in classes {
             let has_target = site.targets().any(|target| target.class == class);
-            let target = if has_target || !is_fast(class) { site.target(self.vm, class.id).ok().flatten() } else { None };
+            let target =
+                if has_target || !is_fast(class) { site.target(self.vm, class.id).ok().flatten() } else { None };
             let is_original = site.code.is_core && slot.insn.get().is_operator() && class.id <= ClassId::ARRAY;
             let original = is_original.then(|| self.vm.original_method(class.id, site.info.name)).flatten();
-            let method = original.or_else(|| target.map_or_else(|| self.vm.find_method(class, site.info.name), |target| target.method.get()));
-            let seen = target.map_or(Seen::empty(), |target| target.seen.get()) | if is_fast(class) { fast } else { Seen::empty() };
+            let method = original.or_else(|| {
+                target.map_or_else(|| self.vm.find_method(class, site.info.name), |target| target.method.get())
+            });
+            let seen = target.map_or(Seen::empty(), |target| target.seen.get())
+                | if is_fast(class) { fast } else { Seen::empty() };
             let hits = if is_fast(class) { u32::MAX } else { target.map_or(0, |target| target.hits.get()) }.into();
             if (target.is_some() || is_fast(class)) && (hits > 0 || is_known) {
                 candidates.push(Candidate { class, target: target.filter(|_| original.is_none()), method, seen, hits });
@@ -88,7 +93,8 @@ impl Builder<'_> {
     fn exact_type(&mut self, candidate: &Candidate, receiver: ValueId) -> Option<Type> {
         let (class, broad) = (candidate.class, Self::broad_type(candidate.class));
         let is_small = !candidate.seen.receiver().contains(Types::BIGNUM) && self.ty(receiver).overlaps(Type::FIXNUM);
-        let trusts_small = if candidate.seen.is_empty() { self.trust() == Trust::Full } else { self.trust() > Trust::Wary };
+        let trusts_small =
+            if candidate.seen.is_empty() { self.trust() == Trust::Full } else { self.trust() > Trust::Wary };
         match class.id {
             ClassId::INTEGER if is_small && trusts_small => Some(Type::FIXNUM),
             id if id <= ClassId::SYMBOL => Some(broad),
@@ -120,8 +126,14 @@ impl Builder<'_> {
             let is_known = self.class_of(receiver).is_some();
             let exact = self.exact_type(only, receiver).filter(|_| !is_open || is_known && self.trust() > Trust::Wary);
             match (only.class.attached.get(), exact) {
-                (Some(object), _) if !is_open || is_known => return call(self, self.guard_same(receiver, object), only),
-                (None, Some(ty)) => return call(self, self.guard(receiver, ty), only),
+                (Some(object), _) if !is_open || is_known => {
+                    let receiver = self.guard_same(receiver, object);
+                    return call(self, receiver, only);
+                }
+                (None, Some(ty)) => {
+                    let receiver = self.guard(receiver, ty);
+                    return call(self, receiver, only);
+                }
                 _ if is_known => return call(self, receiver, only),
                 _ => {}
             }
@@ -159,7 +171,8 @@ impl Builder<'_> {
                     self.end(Terminator::Branch { condition, then: edge(then), otherwise: edge(other) });
                 }
                 ref arms => {
-                    let cases = arms.iter().map(|&(block, candidate)| (candidate.class.id.0.into(), edge(block))).collect();
+                    let cases =
+                        arms.iter().map(|&(block, candidate)| (candidate.class.id.0.into(), edge(block))).collect();
                     self.end(Terminator::Switch { value, cases, default: edge(other) });
                 }
             }

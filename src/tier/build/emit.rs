@@ -8,7 +8,8 @@ use crate::vm::builtin::Builtin;
 use crate::vm::{CompiledSite, Link};
 use rutile_jit::abi::{Address, link};
 use rutile_jit::ir::{
-    BlockId, Call, CallTarget, Comparison, Edge, Effects, Failure, Field, FrameState, Function, IntOp, Op, Pc, Region, Repr, StateId, Terminator, Type, ValueId, Width,
+    BlockId, Call, CallTarget, Comparison, Edge, Effects, Failure, Field, FrameState, Function, IntOp, Op, Pc, Region,
+    Repr, StateId, Terminator, Type, ValueId, Width,
 };
 use rutile_jit::layout::ClassId;
 
@@ -31,7 +32,16 @@ impl Helper {
     /// One that can run Ruby code can also raise; any other is taken not to fail.
     pub fn new(address: Address, name: &'static str, effects: Effects) -> Self {
         let failure = if effects == Effects::Any { Failure::RaisesOrInvalidates } else { Failure::Never };
-        Self(Call { target: CallTarget::Helper(address), name, buffered: None, site: None, effects, failure, repr: Repr::Value, ty: Type::ANY })
+        Self(Call {
+            target: CallTarget::Helper(address),
+            name,
+            buffered: None,
+            site: None,
+            effects,
+            failure,
+            repr: Repr::Value,
+            ty: Type::ANY,
+        })
     }
 
     pub fn declining(self) -> Self {
@@ -39,11 +49,18 @@ impl Helper {
     }
 
     pub fn raising(self) -> Self {
-        Self(Call { failure: if self.0.failure == Failure::Never { Failure::Raises } else { self.0.failure }, ..self.0 })
+        Self(Call {
+            failure: if self.0.failure == Failure::Never { Failure::Raises } else { self.0.failure },
+            ..self.0
+        })
     }
 
     pub fn with_effects(self, effects: Effects) -> Self {
-        Self(Call { effects, failure: if effects == Effects::Any { Failure::RaisesOrInvalidates } else { Failure::Raises }, ..self.0 })
+        Self(Call {
+            effects,
+            failure: if effects == Effects::Any { Failure::RaisesOrInvalidates } else { Failure::Raises },
+            ..self.0
+        })
     }
 
     pub fn giving(self, ty: Type) -> Self {
@@ -97,7 +114,8 @@ impl Builder<'_> {
     pub(super) fn state_with(&mut self, stack: &[ValueId]) -> StateId {
         let frame = self.frame();
         let locals = frame.values.locals.iter().enumerate().filter(|_| frame.env.is_none());
-        let locals = locals.map(|(index, value)| value.filter(|_| frame.analysis.is_live(frame.pc, Local(index as u16))));
+        let locals =
+            locals.map(|(index, value)| value.filter(|_| frame.analysis.is_live(frame.pc, Local(index as u16))));
         let fixed = [Some(frame.receiver), frame.code.takes_block().then_some(frame.block), frame.env];
         let values = fixed.into_iter().chain(locals).chain(stack.iter().copied().map(Some));
         // A guard's result and its operand are one value to an exit, which must not depend on the guard.
@@ -107,7 +125,10 @@ impl Builder<'_> {
 
     /// The value that guards and refinements were applied to.
     pub(super) fn origin(&self, mut value: ValueId) -> ValueId {
-        while matches!(self.function[value].op, Op::Guard(_) | Op::Refine(_) | Op::GuardShape(_) | Op::GuardFlagsClear(_)) {
+        while matches!(
+            self.function[value].op,
+            Op::Guard(_) | Op::Refine(_) | Op::GuardShape(_) | Op::GuardFlagsClear(_)
+        ) {
             value = self.function[value].args[0];
         }
         value
@@ -132,7 +153,9 @@ impl Builder<'_> {
         match kind {
             Kind::Float => Type::FLOAT,
             Kind::Bignum => Type::BIGNUM,
-            _ if value.class_id() == ClassId::HIDDEN || self.is_stable(self.vm.dispatch_class(value)) => Type::instance(kind, value.class_id()),
+            _ if value.class_id() == ClassId::HIDDEN || self.is_stable(self.vm.dispatch_class(value)) => {
+                Type::instance(kind, value.class_id())
+            }
             _ => Type::with_kind(kind),
         }
     }
@@ -297,7 +320,8 @@ impl Builder<'_> {
     }
 
     pub(super) fn store(&mut self, base: ValueId, field: Field, value: ValueId) {
-        let barrier = field.repr() == Repr::Value && field.region != Region::Volatile && !self.has_type(value, Type::IMMEDIATE);
+        let barrier =
+            field.repr() == Repr::Value && field.region != Region::Volatile && !self.has_type(value, Type::IMMEDIATE);
         self.op(Op::Store { field, barrier }, &[base, value]);
     }
 
@@ -334,7 +358,12 @@ impl Builder<'_> {
     }
 
     /// Builds one of several alternatives in `block`, and notes its result. What it learns does not outlast it.
-    pub(super) fn arm(&mut self, block: BlockId, results: &mut Vec<(BlockId, ValueId)>, build: impl FnOnce(&mut Self) -> Flow) {
+    pub(super) fn arm(
+        &mut self,
+        block: BlockId,
+        results: &mut Vec<(BlockId, ValueId)>,
+        build: impl FnOnce(&mut Self) -> Flow,
+    ) {
         self.state_before();
         let values = self.frame().values.clone();
         self.block = block;
@@ -356,7 +385,8 @@ impl Builder<'_> {
         let is_uniform = results.iter().all(|&(_, value)| value == first);
         let ty = results.iter().fold(Type::NEVER, |ty, &(_, value)| ty.union(self.ty(value)));
         for &(block, value) in results {
-            self.function[block].terminator = Terminator::Jump(Edge { target: self.block, args: if is_uniform { vec![] } else { vec![value] } });
+            self.function[block].terminator =
+                Terminator::Jump(Edge { target: self.block, args: if is_uniform { vec![] } else { vec![value] } });
         }
         Some(if is_uniform { first } else { self.function.add_param(self.block, self.function[first].repr, ty) })
     }
@@ -367,7 +397,13 @@ impl Builder<'_> {
         (then, otherwise)
     }
 
-    pub(super) fn choose(&mut self, condition: ValueId, is_else_cold: bool, then: impl FnOnce(&mut Self) -> Flow, otherwise: impl FnOnce(&mut Self) -> Flow) -> Flow {
+    pub(super) fn choose(
+        &mut self,
+        condition: ValueId,
+        is_else_cold: bool,
+        then: impl FnOnce(&mut Self) -> Flow,
+        otherwise: impl FnOnce(&mut Self) -> Flow,
+    ) -> Flow {
         if let Op::BoolConst(truth) = self.function[condition].op {
             return if truth { then(self) } else { otherwise(self) };
         }
@@ -388,7 +424,12 @@ impl Builder<'_> {
     }
 
     /// `native` is what a backtrace shows as the callee.
-    pub(super) fn call_as(&mut self, Helper(mut call): Helper, native: Option<&'static Builtin>, args: &[ValueId]) -> ValueId {
+    pub(super) fn call_as(
+        &mut self,
+        Helper(mut call): Helper,
+        native: Option<&'static Builtin>,
+        args: &[ValueId],
+    ) -> ValueId {
         let state = match call.failure {
             Failure::Never => None,
             Failure::Declines => Some(self.state_before()),

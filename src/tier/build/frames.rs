@@ -25,6 +25,12 @@ pub fn may_inline(code: Gc<Code>) -> bool {
     code.slots.len() <= MAX_INLINED_SIZE && !code.iseq.traits.reflects
 }
 
+/// A TracePoint may have put traps in a class body without invalidating anything.
+pub fn is_traced(code: Gc<Code>) -> bool {
+    code.iseq.kind == crate::iseq::IseqKind::Class
+        && code.slots.iter().any(|slot| slot.insn.get() != code.insn_in(slot))
+}
+
 /// What a call hands to its callee.
 pub struct Invocation {
     pub code: Gc<Code>,
@@ -66,9 +72,12 @@ impl Builder<'_> {
         if code.parameter_count > Handoff::MAX_PARAMETERS {
             return None;
         }
-        let parameters = (0..code.parameter_count).map(|index| registers.get(index).copied().unwrap_or_else(|| self.load_handed_parameter(index))).collect();
+        let parameters = (0..code.parameter_count)
+            .map(|index| registers.get(index).copied().unwrap_or_else(|| self.load_handed_parameter(index)))
+            .collect();
         let block_type = Width::Value(Type::NIL.union(Type::with_kind(Kind::Proc)));
-        let block = if code.takes_block() { self.load_handoff(offset_of!(Handoff, block), block_type) } else { self.nil() };
+        let block =
+            if code.takes_block() { self.load_handoff(offset_of!(Handoff, block), block_type) } else { self.nil() };
         let entries = &code.iseq.params.optional_entries;
         let optional = (!entries.is_empty()).then(|| self.load_handoff(offset_of!(Handoff, optional), Width::Word));
         self.open_frame(Invocation { code, receiver, block, parameters, optional: 0 }, None, None);
@@ -105,7 +114,8 @@ impl Builder<'_> {
         if handed_locals + depth > Handoff::MAX_PARAMETERS {
             return None;
         }
-        let mut parameters: Vec<_> = (0..handed_locals + depth).map(|index| self.load_handed_parameter(index)).collect();
+        let mut parameters: Vec<_> =
+            (0..handed_locals + depth).map(|index| self.load_handed_parameter(index)).collect();
         let stack = parameters.split_off(handed_locals);
         let env = (code.env_size > 0).then(|| self.op(Op::Refine(Type::with_kind(Kind::Env)), &[env]));
         let block = self.op(Op::Refine(Type::NIL.union(Type::with_kind(Kind::Proc))), &[block]);
@@ -144,11 +154,29 @@ impl Builder<'_> {
                 self.allocate_env(code, link, &locals)
             })
         });
-        let (id, analysis) = (FrameId(self.blueprint.frames.len() as u32), CodeState::of(self.vm, code).analysis.clone());
+        let (id, analysis) =
+            (FrameId(self.blueprint.frames.len() as u32), CodeState::of(self.vm, code).analysis.clone());
         self.blueprint.frames.push(code);
         let (pc, stack_before, state_before, pending, loops, returns, region) = Default::default();
         let values = Values { this, locals: Vec::new(), stack: Vec::new() };
-        self.frames.push(Frame { id, code, analysis, receiver, block, env, closure, parent, pc, values, stack_before, state_before, pending, loops, returns, region });
+        self.frames.push(Frame {
+            id,
+            code,
+            analysis,
+            receiver,
+            block,
+            env,
+            closure,
+            parent,
+            pc,
+            values,
+            stack_before,
+            state_before,
+            pending,
+            loops,
+            returns,
+            region,
+        });
         for (index, value) in locals.into_iter().enumerate() {
             let local = Local(index as u16);
             let value = match (env, running) {
@@ -167,13 +195,21 @@ impl Builder<'_> {
             return self.op(Op::Allocate(Env::HEADER), &words);
         }
         let count = self.int(words.len() as i64);
-        self.call_vm(helper!(new_env, Allocates).buffering(words.len()).giving(Type::with_kind(Kind::Env)), &[&[count], &words[..]].concat())
+        self.call_vm(
+            helper!(new_env, Allocates).buffering(words.len()).giving(Type::with_kind(Kind::Env)),
+            &[&[count], &words[..]].concat(),
+        )
     }
 
     /// Whether a call is worth its callee's IR.
     fn should_inline(&mut self, call: &Invocation) -> bool {
-        let (code, used, budget) = (call.code, self.function.insts.len(), self.unit.jit.settings.inline_budget as usize);
-        if !may_inline(code) || code.calls.get() == 0 && code.slots.len() > 3 || self.frames.len() == MAX_DEPTH || used > budget * 3 {
+        let (code, used, budget) =
+            (call.code, self.function.insts.len(), self.unit.jit.settings.inline_budget as usize);
+        if !may_inline(code)
+            || code.calls.get() == 0 && code.slots.len() > 3
+            || self.frames.len() == MAX_DEPTH
+            || used > budget * 3
+        {
             return false;
         }
         if self.frames.iter().any(|frame| frame.code == code) {
@@ -198,7 +234,10 @@ impl Builder<'_> {
         if !self.should_inline(&call) {
             return Some(self.call_entry(call));
         }
-        let (start, used) = (code.iseq.params.optional_entries.get(call.optional).copied().unwrap_or_default(), self.function.insts.len());
+        let (start, used) = (
+            code.iseq.params.optional_entries.get(call.optional).copied().unwrap_or_default(),
+            self.function.insts.len(),
+        );
         let parent = self.state_during_call();
         self.open_frame(call, Some(parent), None);
         self.jump_forward(start);
@@ -228,7 +267,8 @@ impl Builder<'_> {
             self.show_match_home();
         }
         let mut entry = helper!(send, Any);
-        (entry.0.target, entry.0.name) = (rutile_jit::ir::CallTarget::Entry(rutile_jit::abi::Address(code.entry.as_ptr() as u64)), "entry");
+        (entry.0.target, entry.0.name) =
+            (rutile_jit::ir::CallTarget::Entry(rutile_jit::abi::Address(code.entry.as_ptr() as u64)), "entry");
         let code = self.constant(code);
         self.call(entry, &[&[code, receiver], &parameters[..parameters.len().min(REGISTER_ARGUMENTS)]].concat())
     }

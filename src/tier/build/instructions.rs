@@ -23,7 +23,12 @@ impl Builder<'_> {
         let ivar_site = |name| IvarSite { cache: slot.ivar(), seen: &slot.seen, name };
         let result = match insn {
             Insn::Nop => return Some(()),
-            Insn::GetLocal0 { .. } | Insn::GetLocal1 { .. } | Insn::GetLocal { .. } | Insn::SetLocal0 { .. } | Insn::SetLocal1 { .. } | Insn::SetLocal { .. } => {
+            Insn::GetLocal0 { .. }
+            | Insn::GetLocal1 { .. }
+            | Insn::GetLocal { .. }
+            | Insn::SetLocal0 { .. }
+            | Insn::SetLocal1 { .. }
+            | Insn::SetLocal { .. } => {
                 let (local, level, writes) = local_access(insn)?;
                 if writes {
                     let value = self.pop();
@@ -51,14 +56,19 @@ impl Builder<'_> {
             Insn::PutOne => self.constant(Value::fixnum(1)),
             Insn::PutConstantBase => self.constant(code.cref.constant_base()),
             Insn::PutObject { literal } => self.literal(literal).map(|value| self.constant(value))?,
-            Insn::PutString { literal } | Insn::PutChilledString { literal } => self.string_literal(literal, matches!(insn, Insn::PutChilledString { .. }))?,
+            Insn::PutString { literal } | Insn::PutChilledString { literal } => {
+                self.string_literal(literal, matches!(insn, Insn::PutChilledString { .. }))?
+            }
             Insn::DupArray { literal } | Insn::DupHash { literal } => self.collection_literal(literal)?,
             Insn::PutLambda { body } => self.close_over(code.lambda(self.vm, body)),
             Insn::Once { body } if let Some(value) = self.vm.once_result(code, body) => self.constant(value),
             Insn::ObjToString { .. } => self.object_to_string()?,
             Insn::ConcatStrings { count } => {
                 let operands = [vec![self.int(count.into())], self.pop_many(count as usize)].concat();
-                self.call_vm(helper!(concat_strings, Allocates).raising().buffering(count as usize).giving(Type::STRING), &operands)
+                self.call_vm(
+                    helper!(concat_strings, Allocates).raising().buffering(count as usize).giving(Type::STRING),
+                    &operands,
+                )
             }
             Insn::NewArray { count } => {
                 let elements = self.pop_many(count as usize);
@@ -75,9 +85,18 @@ impl Builder<'_> {
                 array
             }
             Insn::ExpandArray { rest, lead, post } => return self.expand_array(lead.into(), rest, post.into()),
-            Insn::OptNewArraySend { method, count } if let Some(extreme) = self.extreme(method, count as usize) => extreme,
+            Insn::OptNewArraySend { method, count } if let Some(extreme) = self.extreme(method, count as usize) => {
+                extreme
+            }
 
-            Insn::Pop | Insn::Dup | Insn::DupN { .. } | Insn::Swap | Insn::OptReverse { .. } | Insn::TopN { .. } | Insn::SetN { .. } | Insn::AdjustStack { .. } => {
+            Insn::Pop
+            | Insn::Dup
+            | Insn::DupN { .. }
+            | Insn::Swap
+            | Insn::OptReverse { .. }
+            | Insn::TopN { .. }
+            | Insn::SetN { .. }
+            | Insn::AdjustStack { .. } => {
                 let effect = insn.stack_effect(&code.iseq);
                 let stack = &mut self.frame_mut().values.stack;
                 let start = stack.len() - effect.pops;
@@ -107,7 +126,10 @@ impl Builder<'_> {
                     }
                 }
             }
-            Insn::DefineClass { .. } | Insn::DefineMethod { .. } | Insn::DefineSingletonMethod { .. } | Insn::Once { .. } => self.planned_exit()?,
+            Insn::DefineClass { .. }
+            | Insn::DefineMethod { .. }
+            | Insn::DefineSingletonMethod { .. }
+            | Insn::Once { .. } => self.planned_exit()?,
 
             Insn::OptNot { .. } | Insn::OptNilP { .. } if let Some(answer) = self.universal_predicate(insn) => answer,
             Insn::Send { call }
@@ -155,7 +177,8 @@ impl Builder<'_> {
                 let (value, jumps_if) = (self.pop(), matches!(insn, Insn::BranchIf { .. }));
                 let truthy = self.truthy(value);
                 let condition = if jumps_if { truthy } else { self.not(truthy) };
-                return self.branch(condition, target, |builder, is_taken| builder.learn_truth(value, is_taken == jumps_if));
+                return self
+                    .branch(condition, target, |builder, is_taken| builder.learn_truth(value, is_taken == jumps_if));
             }
             Insn::BranchNil { target } => {
                 let value = self.pop();
@@ -177,7 +200,10 @@ impl Builder<'_> {
             | Insn::OptNewArraySend { .. }
             | Insn::Defined { .. }
             | Insn::CheckMatch { .. } => return self.perform(Effects::Any),
-            Insn::GetClassVariable { .. } | Insn::SetClassVariable { .. } | Insn::RestoreError | Insn::PushToArray { .. } => return self.perform(Effects::Leaf),
+            Insn::GetClassVariable { .. }
+            | Insn::SetClassVariable { .. }
+            | Insn::RestoreError
+            | Insn::PushToArray { .. } => return self.perform(Effects::Leaf),
         };
         self.push(result);
         Some(())
@@ -196,7 +222,12 @@ impl Builder<'_> {
     }
 
     fn perform_with(&mut self, effects: Effects, operands: &[ValueId]) -> ValueId {
-        let fixed = [self.constant(self.code()), self.address_of(self.slot()), self.frame().values.this, self.int(operands.len() as i64)];
+        let fixed = [
+            self.constant(self.code()),
+            self.address_of(self.slot()),
+            self.frame().values.this,
+            self.int(operands.len() as i64),
+        ];
         let mut perform = helper!(perform, Any).with_effects(effects).buffering(operands.len());
         perform.0.name = self.slot().insn.get().name();
         self.call_vm(perform, &[&fixed, operands].concat())
@@ -233,10 +264,16 @@ impl Builder<'_> {
 
     fn string_literal(&mut self, literal: LiteralId, is_chilled: bool) -> Flow {
         let literal = self.literal(literal).map(|literal| self.constant(literal))?;
-        let next = self.code().slots.get(self.frame().pc.index() + 1).map(|next| (next.insn.get(), next.seen.get().receiver()));
+        let next = self
+            .code()
+            .slots
+            .get(self.frame().pc.index() + 1)
+            .map(|next| (next.insn.get(), next.seen.get().receiver()));
         // A String that is only read by the operator that follows needs no copy.
         let is_only_read = match next {
-            Some((Insn::OptEq { call } | Insn::OptNeq { call }, Types::STRING) | (Insn::OptAref { call }, Types::HASH)) => self.code().site(call).targets().next().is_none(),
+            Some(
+                (Insn::OptEq { call } | Insn::OptNeq { call }, Types::STRING) | (Insn::OptAref { call }, Types::HASH),
+            ) => self.code().site(call).targets().next().is_none(),
             Some((Insn::ConcatStrings { .. }, _)) => true,
             _ => false,
         };
@@ -253,7 +290,8 @@ impl Builder<'_> {
             let elements: Vec<_> = array.iter().map(|element| self.constant(element)).collect();
             return Some(self.new_array(&elements));
         }
-        let (ty, literal) = (if literal.kind() == Some(Kind::Array) { Type::ARRAY } else { Type::HASH }, self.constant(literal));
+        let (ty, literal) =
+            (if literal.kind() == Some(Kind::Array) { Type::ARRAY } else { Type::HASH }, self.constant(literal));
         Some(self.call_vm(helper!(copy_literal, Allocates).giving(ty), &[literal]))
     }
 
@@ -262,7 +300,10 @@ impl Builder<'_> {
             return self.op(Op::NewArray, elements);
         }
         let count = self.int(elements.len() as i64);
-        self.call_vm(helper!(new_array, Allocates).buffering(elements.len()).giving(Type::ARRAY), &[&[count], elements].concat())
+        self.call_vm(
+            helper!(new_array, Allocates).buffering(elements.len()).giving(Type::ARRAY),
+            &[&[count], elements].concat(),
+        )
     }
 
     /// A literal whose keys are different Symbols.
@@ -271,7 +312,12 @@ impl Builder<'_> {
         let operands = &stack[stack.len() - count..];
         let pairs = operands.chunks_exact(2).map(|pair| Some((self.constant_of(pair[0])?.cast::<Symbol>()?, pair[1])));
         let pairs: Vec<_> = pairs.collect::<Option<_>>()?;
-        if pairs.len() > 32 || pairs.iter().enumerate().any(|(index, (key, _))| pairs[..index].iter().any(|(earlier, _)| earlier == key)) {
+        if pairs.len() > 32
+            || pairs
+                .iter()
+                .enumerate()
+                .any(|(index, (key, _))| pairs[..index].iter().any(|(earlier, _)| earlier == key))
+        {
             return None;
         }
         self.pop_many(count);
@@ -296,12 +342,15 @@ impl Builder<'_> {
 
     fn new_range(&mut self, exclusive: bool) -> Option<ValueId> {
         let seen = self.slot().seen.get();
-        let is_plain = |value, seen| self.has_type(value, Type::NIL) || self.expects(value, seen, Types::FIXNUM, Type::FIXNUM);
+        let is_plain =
+            |value, seen| self.has_type(value, Type::NIL) || self.expects(value, seen, Types::FIXNUM, Type::FIXNUM);
         if !is_plain(self.peek(1), seen.receiver()) || !is_plain(self.peek(0), seen.argument()) {
             return None;
         }
         let mut words = self.pop_many(2);
-        words.iter_mut().for_each(|end| *end = if self.has_type(*end, Type::NIL) { *end } else { self.guard(*end, Type::FIXNUM) });
+        words
+            .iter_mut()
+            .for_each(|end| *end = if self.has_type(*end, Type::NIL) { *end } else { self.guard(*end, Type::FIXNUM) });
         words.push(self.constant(exclusive));
         Some(self.op(Op::Allocate(Range::HEADER), &words))
     }
@@ -318,7 +367,12 @@ impl Builder<'_> {
         let length = self.load(array, Field::LENGTH);
         self.check_int(length, comparison, count as i64);
         let array = self.op(Op::Refine(ANY_ARRAY), &[array]);
-        (0..count as i64).map(|index| self.int(index)).collect::<Vec<_>>().into_iter().map(|index| self.op(Op::LoadElement, &[array, index])).collect()
+        (0..count as i64)
+            .map(|index| self.int(index))
+            .collect::<Vec<_>>()
+            .into_iter()
+            .map(|index| self.op(Op::LoadElement, &[array, index]))
+            .collect()
     }
 
     fn splat_array(&mut self, copy: bool) -> Option<ValueId> {
@@ -353,7 +407,8 @@ impl Builder<'_> {
             // An exit after this call has the interpreter take the Array apart.
             false => self.unless_unreached(seen.is_empty(), |builder| {
                 let is_array = builder.is(value, ANY_ARRAY);
-                let convert = |builder: &mut Self| Some(builder.call_vm(helper!(to_array, Any).giving(ANY_ARRAY), &[value]));
+                let convert =
+                    |builder: &mut Self| Some(builder.call_vm(helper!(to_array, Any).giving(ANY_ARRAY), &[value]));
                 builder.choose(is_array, false, |builder| Some(builder.op(Op::Refine(ANY_ARRAY), &[value])), convert)
             })?,
         };
@@ -375,19 +430,35 @@ impl Builder<'_> {
     }
 
     /// The first elements of an Array, and `nil` for any that it lacks.
-    pub(super) fn leading_elements(&mut self, array: ValueId, count: usize, is_long_enough: bool) -> Option<Vec<ValueId>> {
+    pub(super) fn leading_elements(
+        &mut self,
+        array: ValueId,
+        count: usize,
+        is_long_enough: bool,
+    ) -> Option<Vec<ValueId>> {
         if is_long_enough {
             return Some(self.elements(array, Comparison::GreaterOrEqual, count));
         }
-        (0..count as i64).map(|index| self.int(index)).collect::<Vec<_>>().into_iter().map(|index| self.element_or_nil(array, index)).collect()
+        (0..count as i64)
+            .map(|index| self.int(index))
+            .collect::<Vec<_>>()
+            .into_iter()
+            .map(|index| self.element_or_nil(array, index))
+            .collect()
     }
 
     fn object_to_string(&mut self) -> Flow {
         let (value, seen) = (self.pop(), self.slot().seen.get().receiver());
-        let kinds = [(Types::STRING, ANY_STRING, None), (Types::FIXNUM, Type::FIXNUM, Some(ClassId::INTEGER)), (Types::SYMBOL, Type::SYMBOL, Some(ClassId::SYMBOL))];
+        let kinds = [
+            (Types::STRING, ANY_STRING, None),
+            (Types::FIXNUM, Type::FIXNUM, Some(ClassId::INTEGER)),
+            (Types::SYMBOL, Type::SYMBOL, Some(ClassId::SYMBOL)),
+        ];
         let (mut direct_types, mut direct) = (Types::empty(), Type::NEVER);
         for (types, ty, class) in kinds {
-            if (seen.contains(types) || self.has_type(value, ty)) && class.is_none_or(|class| self.relies_on(class, sym!("to_s"))) {
+            if (seen.contains(types) || self.has_type(value, ty))
+                && class.is_none_or(|class| self.relies_on(class, sym!("to_s")))
+            {
                 (direct_types, direct) = (direct_types | types, direct.union(ty));
             }
         }
@@ -400,15 +471,23 @@ impl Builder<'_> {
     fn extreme(&mut self, method: ArrayMethod, count: usize) -> Option<ValueId> {
         let seen = self.slot().seen.get().receiver();
         let all_are = |types, ty| count > 0 && (0..count).all(|depth| self.expects(self.peek(depth), seen, types, ty));
-        let class = if all_are(Types::FIXNUM, Type::FIXNUM) { ClassId::INTEGER } else { all_are(Types::FLOAT, Type::FLOAT).then_some(ClassId::FLOAT)? };
+        let class = if all_are(Types::FIXNUM, Type::FIXNUM) {
+            ClassId::INTEGER
+        } else {
+            all_are(Types::FLOAT, Type::FLOAT).then_some(ClassId::FLOAT)?
+        };
         let is_max = method == ArrayMethod::Max;
-        if !self.relies_on(ClassId::ARRAY, if is_max { sym!("max") } else { sym!("min") }) || !self.relies_on(class, sym!("<=>")) {
+        if !self.relies_on(ClassId::ARRAY, if is_max { sym!("max") } else { sym!("min") })
+            || !self.relies_on(class, sym!("<=>"))
+        {
             return None;
         }
         let values = self.pop_many(count);
         if class == ClassId::INTEGER {
             let numbers: Vec<_> = values.into_iter().map(|value| self.unbox_int(value)).collect();
-            let best = numbers.into_iter().reduce(|best, next| self.op(Op::Int(if is_max { IntOp::Max } else { IntOp::Min }), &[best, next]))?;
+            let best = numbers
+                .into_iter()
+                .reduce(|best, next| self.op(Op::Int(if is_max { IntOp::Max } else { IntOp::Min }), &[best, next]))?;
             return Some(self.box_int(best));
         }
         let numbers: Vec<_> = values.into_iter().map(|value| self.unbox_float(value)).collect();
@@ -417,7 +496,8 @@ impl Builder<'_> {
             self.check(is_ordered, true);
         }
         let best = numbers.into_iter().reduce(|best, next| {
-            let is_better = self.op(Op::FloatCompare(if is_max { Comparison::Greater } else { Comparison::Less }), &[next, best]);
+            let is_better =
+                self.op(Op::FloatCompare(if is_max { Comparison::Greater } else { Comparison::Less }), &[next, best]);
             self.op(Op::Select, &[is_better, next, best])
         })?;
         Some(self.op(Op::BoxFloat, &[best]))
@@ -426,7 +506,11 @@ impl Builder<'_> {
     /// `!` and `nil?`, while every object answers them alike.
     fn universal_predicate(&mut self, insn: Insn) -> Option<ValueId> {
         let is_not = matches!(insn, Insn::OptNot { .. });
-        let (name, is_overridden) = if is_not { (sym!("!"), self.vm.overrides_not.get()) } else { (sym!("nil?"), self.vm.overrides_nil_p.get()) };
+        let (name, is_overridden) = if is_not {
+            (sym!("!"), self.vm.overrides_not.get())
+        } else {
+            (sym!("nil?"), self.vm.overrides_nil_p.get())
+        };
         if is_overridden {
             return None;
         }

@@ -97,10 +97,24 @@ struct Builder<'a> {
 
 /// `None` for code whose values do not fit the handoff.
 pub(super) fn build(vm: &mut Vm, unit: Gc<Unit>) -> Option<Function> {
+    if frames::is_traced(unit.code) {
+        return None;
+    }
     let function = Function::new(unit.title(vm));
     let is_blind = unit.entry == Entry::Call && unit.version == 0 && unit.code.calls.get() <= 1;
     let (blueprint, frames, constants, assumed) = Default::default();
-    let mut builder = Builder { vm, unit, function, blueprint, block: Function::ENTRY, frames, constants, assumed, is_blind, makes_calls: false };
+    let mut builder = Builder {
+        vm,
+        unit,
+        function,
+        blueprint,
+        block: Function::ENTRY,
+        frames,
+        constants,
+        assumed,
+        is_blind,
+        makes_calls: false,
+    };
     builder.assume(Assumption::NoTracing);
     crate::syntax::with_deep_stack(|_| builder.build_root())??;
     let Builder { vm, function, blueprint, .. } = builder;

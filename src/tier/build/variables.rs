@@ -25,12 +25,17 @@ pub struct IvarSite<'a> {
 
 impl Builder<'_> {
     pub(super) fn local_field(code: Gc<Code>, local: Local) -> Field {
-        Field::word(Region::Local((std::rc::Rc::as_ptr(&code.iseq) as usize >> 4) as u32), Env::FIRST_LOCAL + local.index())
+        Field::word(
+            Region::Local((std::rc::Rc::as_ptr(&code.iseq) as usize >> 4) as u32),
+            Env::FIRST_LOCAL + local.index(),
+        )
     }
 
     /// Whether only the frame that has this local can assign it.
     pub(super) fn is_private(&mut self, code: Gc<Code>, local: Local) -> bool {
-        let is_private = !code.iseq.traits.reflects && !code.script.binding_taken.get() && !CodeState::of(self.vm, code).analysis.is_assigned_by_blocks(local);
+        let is_private = !code.iseq.traits.reflects
+            && !code.script.binding_taken.get()
+            && !CodeState::of(self.vm, code).analysis.is_assigned_by_blocks(local);
         if is_private && !code.is_core {
             self.assume(Assumption::NoBinding(code.script.cell().address()));
         }
@@ -62,7 +67,9 @@ impl Builder<'_> {
     /// The environment `level` scopes out from one of the frames.
     pub(super) fn env_at(&mut self, frame: usize, level: Level) -> ValueId {
         let frame = &self.frames[frame];
-        let (Some(closure), 1..) = (frame.closure, level.0) else { return frame.env.expect("a scope with a block has an environment") };
+        let (Some(closure), 1..) = (frame.closure, level.0) else {
+            return frame.env.expect("a scope with a block has an environment");
+        };
         let outer = self.proc_word(closure, Proc::ENV);
         (1..level.0).fold(outer, |env, _| self.fixed_word(env, Env::LINK, Type::with_kind(Kind::Env)))
     }
@@ -86,7 +93,9 @@ impl Builder<'_> {
     }
 
     pub(super) fn get_local(&mut self, local: Local, level: Level) -> ValueId {
-        if level == Level(0) && let Some(value) = self.frame().values.locals[local.index()] {
+        if level == Level(0)
+            && let Some(value) = self.frame().values.locals[local.index()]
+        {
             return value;
         }
         if level == Level(0) && self.frame().env.is_none() {
@@ -120,11 +129,14 @@ impl Builder<'_> {
     /// The plain object that has the instance variables, and the shapes that it has been seen in.
     fn ivar_holder(&mut self, owner: ValueId, site: IvarSite) -> Option<(ValueId, Vec<ShapeId>)> {
         let known = self.constant_of(owner).filter(|known| known.kind() == Some(Kind::Class));
-        if let Some(holder) = known.and_then(|known| self.vm.ivar_holder(known)).filter(|_| self.trust() > Trust::None) {
-            return (holder.shape() != crate::object::Shapes::DICTIONARY).then(|| (self.constant(holder), vec![holder.shape()]));
+        if let Some(holder) = known.and_then(|known| self.vm.ivar_holder(known)).filter(|_| self.trust() > Trust::None)
+        {
+            return (holder.shape() != crate::object::Shapes::DICTIONARY)
+                .then(|| (self.constant(holder), vec![holder.shape()]));
         }
         let seen = site.seen.get();
-        let is_plain = self.has_type(owner, PLAIN) || !seen.intersects(Seen::CLASS_OWNER | Seen::ODD_OWNER) && self.ty(owner).overlaps(PLAIN);
+        let is_plain = self.has_type(owner, PLAIN)
+            || !seen.intersects(Seen::CLASS_OWNER | Seen::ODD_OWNER) && self.ty(owner).overlaps(PLAIN);
         let mut shapes: Vec<_> = site.cache.get().shapes().collect();
         if let Some(class) = self.class_of(owner).filter(|_| shapes.len() > 1) {
             let capacity = class.real().instance_layout(self.vm).1;
@@ -175,7 +187,8 @@ impl Builder<'_> {
         match place {
             Place::Inline(index) => (holder, Field::word(Region::Slot, index.into())),
             Place::Overflow { link, index } => {
-                let overflow = self.load(holder, Field::word(Region::Slot, link.into()).holding(Type::with_kind(Kind::Slots)));
+                let overflow =
+                    self.load(holder, Field::word(Region::Slot, link.into()).holding(Type::with_kind(Kind::Slots)));
                 (overflow, Field::word(Region::Slot, index.into()))
             }
         }
@@ -190,7 +203,9 @@ impl Builder<'_> {
             let operands = builder.ivar_operands(owner, site);
             Some(builder.call_vm(helper!(get_ivar, Allocates), &operands))
         };
-        let Some(holder) = self.ivar_holder(owner, site) else { return self.unless_unreached(site.seen.get().is_empty(), general) };
+        let Some(holder) = self.ivar_holder(owner, site) else {
+            return self.unless_unreached(site.seen.get().is_empty(), general);
+        };
         let read = |builder: &mut Self, holder, place: Option<Place>| {
             let Some(place) = place else { return Some(builder.nil()) };
             let (base, field) = builder.locate(holder, place);
@@ -204,7 +219,9 @@ impl Builder<'_> {
             let operands = [builder.ivar_operands(owner, site), vec![value]].concat();
             Some(builder.call_vm(helper!(set_ivar, Leaf).declining(), &operands))
         };
-        let Some(holder) = self.ivar_holder(owner, site) else { return self.unless_unreached(site.seen.get().is_empty(), general) };
+        let Some(holder) = self.ivar_holder(owner, site) else {
+            return self.unless_unreached(site.seen.get().is_empty(), general);
+        };
         let is_own = self.origin(holder.0) == self.origin(owner);
         self.checked(Op::GuardFlagsClear(flag::FROZEN), &[if is_own { holder.0 } else { owner }]);
         // The place, and the new shape if the variable is new. Growing beyond the cell is left to the runtime.
@@ -212,7 +229,10 @@ impl Builder<'_> {
             let shapes = &builder.vm.shapes;
             shapes.place(shape, site.name).map(|place| (place, None)).or_else(|| {
                 let grown = shapes.child(shape, site.name)?;
-                shapes.place(grown, site.name).filter(|place| matches!(place, Place::Inline(_))).map(|place| (place, Some(grown)))
+                shapes
+                    .place(grown, site.name)
+                    .filter(|place| matches!(place, Place::Inline(_)))
+                    .map(|place| (place, Some(grown)))
             })
         };
         let write = |builder: &mut Self, holder, plan: Option<(Place, Option<ShapeId>)>| {

@@ -141,6 +141,7 @@ pub(super) fn allocate_for_new(vm: &mut Vm, frame: &Frame, fallback: Label, stac
     }
     target.hits.set(target.hits.get().saturating_add(1));
     let instance = vm.allocate_instance(class)?;
+    class.instance_kind.set(instance.kind());
     stack.set(depth, instance);
     stack.set(depth + 1, instance);
     Ok(true)

@@ -363,12 +363,11 @@ impl Vm {
     }
 
     pub fn before_fork(&mut self) {
-        self.tier.as_ref().inspect(|tier| tier.before_fork());
+        self.tier.clone().inspect(|tier| tier.before_fork(self));
     }
 
     /// In the child, the thread that forked is the only one.
     pub fn after_fork(&mut self, is_child: bool) {
-        self.tier.as_ref().inspect(|tier| tier.after_fork(is_child));
         if is_child {
             let current = self.scheduler.thread();
             for other in std::mem::replace(&mut self.scheduler.threads, vec![current])

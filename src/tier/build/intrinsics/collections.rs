@@ -25,7 +25,8 @@ impl<'b> Builder<'b> {
 
     /// Counts a negative index from the end.
     fn from_either_end(&mut self, index: ValueId, length: ValueId) -> ValueId {
-        let (is_negative, wrapped) = (self.compare_int(index, Comparison::Less, 0), self.op(Op::Int(IntOp::Add), &[index, length]));
+        let (is_negative, wrapped) =
+            (self.compare_int(index, Comparison::Less, 0), self.op(Op::Int(IntOp::Add), &[index, length]));
         self.op(Op::Select, &[is_negative, wrapped, index])
     }
 
@@ -38,12 +39,20 @@ impl<'b> Builder<'b> {
     /// `nil` unless `0 <= index < length`.
     pub(in super::super) fn element_or_nil(&mut self, array: ValueId, index: ValueId) -> Flow {
         let length = self.load(array, Field::LENGTH);
-        let (is_below, is_natural) = (self.op(Op::IntCompare(Comparison::Less), &[index, length]), self.compare_int(index, Comparison::GreaterOrEqual, 0));
+        let (is_below, is_natural) = (
+            self.op(Op::IntCompare(Comparison::Less), &[index, length]),
+            self.compare_int(index, Comparison::GreaterOrEqual, 0),
+        );
         let read = |builder: &mut Self| {
             let array = builder.op(Op::Refine(ANY_ARRAY), &[array]);
             Some(builder.op(Op::LoadElement, &[array, index]))
         };
-        self.choose(is_below, false, |builder| builder.choose(is_natural, false, read, |builder| Some(builder.nil())), |builder| Some(builder.nil()))
+        self.choose(
+            is_below,
+            false,
+            |builder| builder.choose(is_natural, false, read, |builder| Some(builder.nil())),
+            |builder| Some(builder.nil()),
+        )
     }
 
     /// `array[index]`, as its profile has seen it.
@@ -61,7 +70,14 @@ impl<'b> Builder<'b> {
     }
 
     /// `array[index] = value`, within the Array or, if the profile has seen it, just after.
-    pub(super) fn set_element(&mut self, array: ValueId, index: ValueId, value: ValueId, seen: Seen, general: &dyn Fn(&mut Self) -> Flow) -> Flow {
+    pub(super) fn set_element(
+        &mut self,
+        array: ValueId,
+        index: ValueId,
+        value: ValueId,
+        seen: Seen,
+        general: &dyn Fn(&mut Self) -> Flow,
+    ) -> Flow {
         let may_be_negative = seen.contains(Seen::NEGATIVE_INDEX);
         let index = self.unbox_int(index);
         let store = |builder: &mut Self| {
@@ -70,11 +86,13 @@ impl<'b> Builder<'b> {
             builder.op(Op::StoreElement { barrier: !builder.has_type(value, Type::IMMEDIATE) }, &[array, index, value]);
             Some(value)
         };
-        if !seen.contains(Seen::OUT_OF_BOUNDS) && (self.slot().insn.get().is_operator() || self.trust() == Trust::Full) {
+        if !seen.contains(Seen::OUT_OF_BOUNDS) && (self.slot().insn.get().is_operator() || self.trust() == Trust::Full)
+        {
             return store(self);
         }
         let length = self.load(array, Field::LENGTH);
-        let [is_within, is_next] = [Comparison::Less, Comparison::Equal].map(|test| self.op(Op::IntCompare(test), &[index, length]));
+        let [is_within, is_next] =
+            [Comparison::Less, Comparison::Equal].map(|test| self.op(Op::IntCompare(test), &[index, length]));
         let append = |builder: &mut Self| builder.append(array, value).and(Some(value));
         self.choose(is_within, false, store, |builder| builder.choose(is_next, true, append, general))
     }
@@ -95,7 +113,9 @@ impl<'b> Builder<'b> {
         Some(match (call.name, call.arguments) {
             ("size" | "length" | "empty?", []) => return self.count_intrinsic(call, Field::LENGTH),
             ("[]" | "at", &[index]) if is_index(self, index) => self.element(this, index, seen),
-            ("[]=", &[index, value]) if is_index(self, index) => self.set_element(this, index, value, seen, call.general),
+            ("[]=", &[index, value]) if is_index(self, index) => {
+                self.set_element(this, index, value, seen, call.general)
+            }
             ("<<" | "push" | "append", &[value]) => self.append(this, value),
             ("first" | "last", []) => {
                 let index = self.constant(crate::heap::Value::fixnum(if call.name == "first" { 0 } else { -1 }));
@@ -125,7 +145,9 @@ impl<'b> Builder<'b> {
     }
 
     pub(super) fn hash_store(&mut self, hash: ValueId, key: ValueId, value: ValueId) -> Option<Flow> {
-        (self.trust() == Trust::Full).then(|| self.call_vm(helper!(hash_store, Buffers).declining(), &[hash, key, value])).map(|_| Some(value))
+        (self.trust() == Trust::Full)
+            .then(|| self.call_vm(helper!(hash_store, Buffers).declining(), &[hash, key, value]))
+            .map(|_| Some(value))
     }
 
     pub(super) fn hash_intrinsic(&mut self, call: Use<'_, 'b>, is_plain: bool) -> Option<Flow> {
@@ -170,17 +192,23 @@ impl<'b> Builder<'b> {
 
     pub(super) fn string_intrinsic(&mut self, call: Use<'_, 'b>) -> Option<Flow> {
         let Use { this, seen, .. } = call;
-        let first_is = |builder: &Self, ty| call.arguments.first().is_some_and(|&first| builder.is_likely(first, seen.argument(), ty));
+        let first_is = |builder: &Self, ty| {
+            call.arguments.first().is_some_and(|&first| builder.is_likely(first, seen.argument(), ty))
+        };
         Some(match (call.name, call.arguments) {
             ("bytesize" | "empty?", []) => return self.count_intrinsic(call, Field::LENGTH),
             ("size" | "length", []) => {
                 let code_range = self.load(this, Field::CODE_RANGE);
                 let is_ascii = self.compare_int(code_range, Comparison::Equal, CodeRange::Ascii as i64);
-                let count = |builder: &mut Self| Some(builder.call_vm(helper!(string_length, Reads).unboxed(Repr::Int), &[this]));
+                let count = |builder: &mut Self| {
+                    Some(builder.call_vm(helper!(string_length, Reads).unboxed(Repr::Int), &[this]))
+                };
                 let length = self.choose(is_ascii, false, |builder| Some(builder.load(this, Field::LENGTH)), count)?;
                 Some(self.box_int(length))
             }
-            ("getbyte", &[index]) if first_is(self, Type::FIXNUM) && seen.result() == Types::FIXNUM => self.byte(this, index),
+            ("getbyte", &[index]) if first_is(self, Type::FIXNUM) && seen.result() == Types::FIXNUM => {
+                self.byte(this, index)
+            }
             ("setbyte", &[index, value]) if first_is(self, Type::FIXNUM) && !self.vm.deprecation_warnings => {
                 let (index, byte) = (self.unbox_int(index), self.unbox_int(value));
                 let string = self.checked(Op::GuardFlagsClear(flag::FROZEN | flag::SHARED), &[this]);
@@ -202,7 +230,12 @@ impl<'b> Builder<'b> {
             }
             ("[]", &[index]) if first_is(self, Type::FIXNUM) => {
                 let index = self.unbox_int(index);
-                Some(self.call_vm(helper!(string_char_at, Allocates).giving(Type::STRING.union(Type::NIL)), &[this, index]))
+                Some(
+                    self.call_vm(
+                        helper!(string_char_at, Allocates).giving(Type::STRING.union(Type::NIL)),
+                        &[this, index],
+                    ),
+                )
             }
             _ => return None,
         })

@@ -38,7 +38,9 @@ impl<'b> Builder<'b> {
 
     /// A value of a type within fixnum and Float, as a machine float.
     fn to_float(&mut self, value: ValueId, likely: Type) -> ValueId {
-        let known = self.constant_of(value).and_then(|known| known.as_float().or(known.as_fixnum().map(|integer| integer as f64)));
+        let known = self
+            .constant_of(value)
+            .and_then(|known| known.as_float().or(known.as_fixnum().map(|integer| integer as f64)));
         let value = self.guard(value, likely);
         match (known, self.ty(value)) {
             (Some(known), _) => self.float(known),
@@ -71,9 +73,11 @@ impl<'b> Builder<'b> {
         match *call.arguments {
             [] => self.float_unary(call).map(Some),
             [other] => {
-                let likely = Some(self.likely_type(other, call.seen.argument())).filter(|likely| likely.is_subtype_of(Type::FIXNUM_OR_FLOAT))?;
+                let likely = Some(self.likely_type(other, call.seen.argument()))
+                    .filter(|likely| likely.is_subtype_of(Type::FIXNUM_OR_FLOAT))?;
                 if comparison_named(call.name).is_some() {
-                    let compare = |ty| move |builder: &mut Self, other| builder.float_binary(call.name, call.this, other, ty);
+                    let compare =
+                        |ty| move |builder: &mut Self, other| builder.float_binary(call.name, call.this, other, ty);
                     return Some(self.by_number_type(other, likely, compare(Type::FIXNUM), compare(Type::FLOAT)));
                 }
                 self.float_binary(call.name, call.this, other, likely).map(Some)
@@ -91,7 +95,9 @@ impl<'b> Builder<'b> {
                 let result = unary(self, if call.name == "-@" { FloatUnary::Neg } else { FloatUnary::Abs });
                 return Some(self.box_float(result));
             }
-            "to_i" | "to_int" | "truncate" | "floor" | "ceil" | "round" if !call.seen.result().contains(Types::BIGNUM) => {
+            "to_i" | "to_int" | "truncate" | "floor" | "ceil" | "round"
+                if !call.seen.result().contains(Types::BIGNUM) =>
+            {
                 let whole = match call.name {
                     "floor" => unary(self, FloatUnary::Floor),
                     "ceil" => unary(self, FloatUnary::Ceil),
@@ -148,8 +154,10 @@ impl<'b> Builder<'b> {
                 self.call_math(address!(pow), "pow", &[left, right])
             }
             (_, "<=>") => {
-                let [is_less, is_greater, is_equal] = [Comparison::Less, Comparison::Greater, Comparison::Equal].map(|test| self.op(Op::FloatCompare(test), &[left, right]));
-                let [less, greater, equal, unordered] = [Some(-1), Some(1), Some(0), None].map(|order| self.constant(order.map(crate::heap::Value::fixnum)));
+                let [is_less, is_greater, is_equal] = [Comparison::Less, Comparison::Greater, Comparison::Equal]
+                    .map(|test| self.op(Op::FloatCompare(test), &[left, right]));
+                let [less, greater, equal, unordered] = [Some(-1), Some(1), Some(0), None]
+                    .map(|order| self.constant(order.map(crate::heap::Value::fixnum)));
                 let rest = self.op(Op::Select, &[is_equal, equal, unordered]);
                 let rest = self.op(Op::Select, &[is_greater, greater, rest]);
                 return Some(self.op(Op::Select, &[is_less, less, rest]));
@@ -164,7 +172,8 @@ impl<'b> Builder<'b> {
 
     pub(super) fn math_intrinsic(&mut self, call: Use<'_, 'b>) -> Option<Flow> {
         let first = *call.arguments.first()?;
-        let likely = Some(self.likely_type(first, call.seen.argument())).filter(|likely| likely.is_subtype_of(Type::FIXNUM_OR_FLOAT))?;
+        let likely = Some(self.likely_type(first, call.seen.argument()))
+            .filter(|likely| likely.is_subtype_of(Type::FIXNUM_OR_FLOAT))?;
         let (address, name) = match (call.name, call.arguments.len()) {
             ("sqrt", 1) => (Address(0), "sqrt"),
             ("sin", 1) => (address!(sin), "sin"),

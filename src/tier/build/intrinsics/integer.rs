@@ -9,10 +9,14 @@ impl<'b> Builder<'b> {
     pub(super) fn integer_intrinsic(&mut self, call: Use<'_, 'b>) -> Option<Flow> {
         let Use { name, this, seen, .. } = call;
         let &[other] = call.arguments else {
-            return (call.arguments.is_empty() && self.has_type(this, Type::FIXNUM)).then(|| self.fixnum_unary(call))?.map(Some);
+            return (call.arguments.is_empty() && self.has_type(this, Type::FIXNUM))
+                .then(|| self.fixnum_unary(call))?
+                .map(Some);
         };
         let likely = self.likely_type(other, seen.argument());
-        let is_wide = !self.has_type(this, Type::FIXNUM) || likely.overlaps(Type::BIGNUM) || seen.result().contains(Types::BIGNUM);
+        let is_wide = !self.has_type(this, Type::FIXNUM)
+            || likely.overlaps(Type::BIGNUM)
+            || seen.result().contains(Types::BIGNUM);
         if likely.is_subtype_of(Type::INTEGER) && is_wide {
             return self.wide_binary(call, other).map(Some);
         }
@@ -25,12 +29,21 @@ impl<'b> Builder<'b> {
         let is_arithmetic = comparison_named(name).is_some() || matches!(name, "+" | "-" | "*" | "/");
         if is_arithmetic && likely.is_subtype_of(Type::FIXNUM_OR_FLOAT) && !is_wide {
             let with_float = |builder: &mut Self, other| builder.float_binary(name, this, other, Type::FLOAT);
-            return Some(self.by_number_type(other, likely, |builder, other| builder.fixnum_binary(name, this, other), with_float));
+            return Some(self.by_number_type(
+                other,
+                likely,
+                |builder, other| builder.fixnum_binary(name, this, other),
+                with_float,
+            ));
         }
-        if name == "==" && likely.is_subtype_of(Type::FIXNUM.union(Type::NIL).union(Type::SYMBOL).union(Type::BOOLEAN)) {
-            return None;
-        }
-        (likely == Type::FLOAT && matches!(name, "**" | "fdiv")).then(|| self.float_binary(name, this, other, likely))?.map(Some)
+        (likely == Type::FLOAT && matches!(name, "**" | "fdiv"))
+            .then(|| self.float_binary(name, this, other, likely))?
+            .map(Some)
+    }
+
+    pub(super) fn sign(&mut self, number: ValueId) -> ValueId {
+        let at_most_one = self.int_op(IntOp::Min, number, 1);
+        self.int_op(IntOp::Max, at_most_one, -1)
     }
 
     fn narrow_int(&mut self, number: ValueId) -> ValueId {
@@ -77,10 +90,13 @@ impl<'b> Builder<'b> {
 
     fn fixnum_binary(&mut self, name: &str, this: ValueId, other: ValueId) -> Option<ValueId> {
         const NAMES: [&str; 27] = [
-            "+", "-", "*", "/", "div", "%", "modulo", "divmod", "&", "|", "^", "<<", ">>", "[]", "**", "pow", "<=>", "fdiv", "nobits?", "anybits?", "allbits?", "==", "===", "<", "<=", ">", ">=",
+            "+", "-", "*", "/", "div", "%", "modulo", "divmod", "&", "|", "^", "<<", ">>", "[]", "**", "pow", "<=>",
+            "fdiv", "nobits?", "anybits?", "allbits?", "==", "===", "<", "<=", ">", ">=",
         ];
         let exponent = self.fixnum_of(other);
-        if !NAMES.contains(&name) || matches!(name, "**" | "pow") && !matches!(exponent, Some(2..=4)) && self.fixnum_of(this) != Some(2) {
+        if !NAMES.contains(&name)
+            || matches!(name, "**" | "pow") && !matches!(exponent, Some(2..=4)) && self.fixnum_of(this) != Some(2)
+        {
             return None;
         }
         let (left, right) = (self.unbox_int(this), self.unbox_int(other));
@@ -94,7 +110,16 @@ impl<'b> Builder<'b> {
         }
         let result = match name {
             "+" | "-" | "/" | "div" | "divmod" => {
-                let result = plain(self, if name == "+" { IntOp::Add } else if name == "-" { IntOp::Sub } else { IntOp::FloorDiv });
+                let result = plain(
+                    self,
+                    if name == "+" {
+                        IntOp::Add
+                    } else if name == "-" {
+                        IntOp::Sub
+                    } else {
+                        IntOp::FloorDiv
+                    },
+                );
                 let result = self.narrow_int(result);
                 if name != "divmod" {
                     return Some(result);
@@ -108,7 +133,9 @@ impl<'b> Builder<'b> {
             "&" => plain(self, IntOp::And),
             "|" => plain(self, IntOp::Or),
             "^" => plain(self, IntOp::Xor),
-            "**" | "pow" if let Some(count @ 2..=4) = exponent => (1..count).fold(left, |product, _| self.checked(Op::CheckedMul, &[product, left])),
+            "**" | "pow" if let Some(count @ 2..=4) = exponent => {
+                (1..count).fold(left, |product, _| self.checked(Op::CheckedMul, &[product, left]))
+            }
             "<<" | "**" | "pow" => {
                 let (one, limit) = (self.int(1), self.int(62));
                 let count = self.checked(Op::GuardIndex, &[right, limit]);
@@ -123,8 +150,7 @@ impl<'b> Builder<'b> {
             }
             "<=>" => {
                 let difference = plain(self, IntOp::Sub);
-                let at_most_one = self.int_op(IntOp::Min, difference, 1);
-                self.int_op(IntOp::Max, at_most_one, -1)
+                self.sign(difference)
             }
             "fdiv" => {
                 [left, right].into_iter().for_each(|number| self.check_exact_as_float(number));
@@ -134,7 +160,11 @@ impl<'b> Builder<'b> {
                 let common = plain(self, IntOp::And);
                 let holds = match name {
                     "allbits?" => self.op(Op::IntCompare(Comparison::Equal), &[common, right]),
-                    _ => self.compare_int(common, if name == "nobits?" { Comparison::Equal } else { Comparison::NotEqual }, 0),
+                    _ => self.compare_int(
+                        common,
+                        if name == "nobits?" { Comparison::Equal } else { Comparison::NotEqual },
+                        0,
+                    ),
                 };
                 return Some(self.box_bool(holds));
             }
@@ -184,12 +214,18 @@ impl<'b> Builder<'b> {
     }
 
     fn wide_operand(&mut self, value: ValueId, as_word: bool) -> ValueId {
-        let word = self.constant_of(value).filter(|known| !known.is_fixnum()).and_then(Value::as_i128).and_then(|known| u64::try_from(known).ok());
+        let word = self
+            .constant_of(value)
+            .filter(|known| !known.is_fixnum())
+            .and_then(Value::as_i128)
+            .and_then(|known| u64::try_from(known).ok());
         let integer = self.guard(value, Type::INTEGER);
         let is_computed = matches!(self.function[self.origin(value)].op, Op::Integer(_));
         let bits = match word {
             Some(word) => self.int(word as i64),
-            None if as_word && !is_computed && self.constant_of(value).is_none() => self.checked(Op::GuardUnsigned, &[integer]),
+            None if as_word && !is_computed && self.constant_of(value).is_none() => {
+                self.checked(Op::GuardUnsigned, &[integer])
+            }
             None => return integer,
         };
         self.op(Op::BoxUnsigned, &[bits])

@@ -59,7 +59,10 @@ impl<'b> Builder<'b> {
         }
         // `!=` negates whatever `==` does.
         if name == "!=" && method.owner.superclass.get().is_none() && !method.owner.is_module() {
-            let equal = self.vm.find_method(candidate.class, sym!("==")).filter(|_| self.relies_on(candidate.class.id, sym!("==")))?;
+            let equal = self
+                .vm
+                .find_method(candidate.class, sym!("=="))
+                .filter(|_| self.relies_on(candidate.class.id, sym!("==")))?;
             let answer = self.method_intrinsic(equal, candidate, Use { name: "==", general: &Self::exit, ..call })?;
             return Some(answer.map(|answer| {
                 let is_equal = self.truthy(answer);
@@ -95,9 +98,19 @@ impl<'b> Builder<'b> {
     }
 
     /// Builds one of two things, by whether a number is a fixnum or a Float.
-    fn by_number_type(&mut self, value: ValueId, likely: Type, fixnum: impl FnOnce(&mut Self, ValueId) -> Flow, float: impl FnOnce(&mut Self, ValueId) -> Flow) -> Flow {
+    fn by_number_type(
+        &mut self,
+        value: ValueId,
+        likely: Type,
+        fixnum: impl FnOnce(&mut Self, ValueId) -> Flow,
+        float: impl FnOnce(&mut Self, ValueId) -> Flow,
+    ) -> Flow {
         let as_fixnum = |builder: &mut Self| {
-            let value = if likely == Type::FIXNUM { builder.guard(value, Type::FIXNUM) } else { builder.refine(value, Type::FIXNUM) };
+            let value = if likely == Type::FIXNUM {
+                builder.guard(value, Type::FIXNUM)
+            } else {
+                builder.refine(value, Type::FIXNUM)
+            };
             fixnum(builder, value)
         };
         let as_float = |builder: &mut Self| {

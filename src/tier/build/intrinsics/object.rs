@@ -29,18 +29,26 @@ impl<'b> Builder<'b> {
                 self.assume(Assumption::Ancestors(class.id));
                 return constant_class(self, other).map(|other| self.constant(class.inherits_from(other)));
             }
-            ("instance_of?", &[other]) if is_kernel => return constant_class(self, other).map(|other| self.constant(class.real() == other)),
+            ("instance_of?", &[other]) if is_kernel => {
+                return constant_class(self, other).map(|other| self.constant(class.real() == other));
+            }
             ("respond_to?", &[name]) if is_kernel => {
                 let name = self.constant_of(name)?.cast()?;
-                let is_public = self.vm.find_method(class, name).is_some_and(|method| method.visibility == crate::object::Visibility::Public);
+                let is_public = self
+                    .vm
+                    .find_method(class, name)
+                    .is_some_and(|method| method.visibility == crate::object::Visibility::Public);
                 self.assume(Assumption::Method(class.id, name));
-                return (is_public || self.relies_on(class.id, sym!("respond_to_missing?"))).then(|| self.constant(is_public));
+                return (is_public || self.relies_on(class.id, sym!("respond_to_missing?")))
+                    .then(|| self.constant(is_public));
             }
             ("class", []) if is_kernel => return Some(self.constant(class.real())),
             ("itself", []) if is_kernel => return Some(this),
             ("frozen?", []) if is_kernel => self.is_frozen(this)?,
             ("freeze", []) if is_kernel => return self.freeze(this),
-            ("allocate", []) if owner.id == Heap::CLASS_CLASS => return constant_class(self, this).map(|class| self.allocate(class)),
+            ("allocate", []) if owner.id == Heap::CLASS_CLASS => {
+                return constant_class(self, this).map(|class| self.allocate(class));
+            }
             _ => return None,
         };
         Some(self.box_bool(condition))
@@ -49,7 +57,9 @@ impl<'b> Builder<'b> {
     /// `lambda` and `proc` with a literal block.
     pub(super) fn block_intrinsic(&mut self, method: Gc<Method>, call: Use<'_, 'b>, block: ValueId) -> Option<Flow> {
         let is_literal = self.slot().insn.get().call().is_some_and(|call| self.code().iseq.call(call).block.is_some());
-        let code = self.code_of(block).filter(|_| is_literal && call.arguments.is_empty() && method.owner == self.vm.core_class(sym!("Kernel")))?;
+        let code = self.code_of(block).filter(|_| {
+            is_literal && call.arguments.is_empty() && method.owner == self.vm.core_class(sym!("Kernel"))
+        })?;
         Some(Some(match call.name {
             "proc" => block,
             "lambda" => {
@@ -101,7 +111,9 @@ impl<'b> Builder<'b> {
 
     /// For a plain object that this unit has made, and whose flags are therefore known.
     pub(super) fn freeze(&mut self, value: ValueId) -> Option<ValueId> {
-        let class = self.class_of(value).filter(|class| !class.is_singleton() && matches!(class.allocator.get(), Allocator::Plain))?;
+        let class = self
+            .class_of(value)
+            .filter(|class| !class.is_singleton() && matches!(class.allocator.get(), Allocator::Plain))?;
         (self.ty(value) == Type::instance(Kind::Object, class.id)).then(|| {
             let flags = self.load(value, Field::FLAGS);
             let frozen = self.int_op(IntOp::Or, flags, flag::FROZEN.into());

@@ -5,8 +5,9 @@ use super::super::emit::helper;
 use super::super::instructions::{ANY_ARRAY, ANY_STRING};
 use super::collections::HASH_SIZE;
 use super::{Builder, Flow};
-use crate::heap::{Kind, Value, flag};
+use crate::heap::{ClassId, Kind, Value, flag};
 use crate::object::{Class, Hash, Range, Symbol};
+use crate::sym;
 use crate::vm::{Seen, Types};
 use rutile_jit::ir::{Field, Op, Region, Type, ValueId, Width};
 
@@ -14,12 +15,20 @@ const ANY_HASH: Type = Type::with_kind(Kind::Hash);
 const ANY_RANGE: Type = Type::with_kind(Kind::Range);
 
 impl Builder<'_> {
-    pub(in super::super) fn primitive_intrinsic(&mut self, name: Symbol, arguments: &[ValueId], seen: Seen, general: &dyn Fn(&mut Self) -> Flow) -> Option<Flow> {
+    pub(in super::super) fn primitive_intrinsic(
+        &mut self,
+        name: Symbol,
+        arguments: &[ValueId],
+        seen: Seen,
+        general: &dyn Fn(&mut Self) -> Flow,
+    ) -> Option<Flow> {
         let name = self.vm.symbols.text(name).into_owned();
         if let Some(condition) = self.primitive_predicate(&name, arguments) {
             return Some(Some(self.box_bool(condition)));
         }
-        let Some((&first, rest)) = arguments.split_first() else { return (name == "undefined").then(|| Some(self.constant(Value::UNDEFINED))) };
+        let Some((&first, rest)) = arguments.split_first() else {
+            return (name == "undefined").then(|| Some(self.constant(Value::UNDEFINED)));
+        };
         if self.trust() <= Trust::Wary {
             return None;
         }
@@ -36,7 +45,36 @@ impl Builder<'_> {
                 self.checked(Op::GuardFlagsClear(flag::FROZEN), &[object]);
                 self.nil()
             }
-            ("to_int" | "to_index" | "to_long", []) if self.is_likely(first, seen.receiver(), Type::FIXNUM) => self.guard(first, Type::FIXNUM),
+            ("to_int" | "to_index" | "to_long", []) if self.is_likely(first, seen.receiver(), Type::FIXNUM) => {
+                self.guard(first, Type::FIXNUM)
+            }
+            ("to_double", []) if self.is_likely(first, seen.receiver(), Type::FLOAT) => self.guard(first, Type::FLOAT),
+            ("to_operator", []) if self.is_likely(first, seen.receiver(), Type::SYMBOL) => {
+                self.guard(first, Type::SYMBOL)
+            }
+            ("to_hash", []) if self.is_likely(first, seen.receiver(), ANY_HASH) => self.guard(first, ANY_HASH),
+            ("try_to_ary", []) if self.is_likely(first, seen.receiver(), ANY_ARRAY) => self.guard(first, ANY_ARRAY),
+            ("to_order", [_, _]) if self.is_likely(first, seen.receiver(), Type::FIXNUM) => {
+                let answer = self.unbox_int(first);
+                let order = self.sign(answer);
+                self.box_int(order)
+            }
+            ("forwarding", []) => {
+                self.code_of(first).filter(|code| code.iseq.params.ruby2_keywords.get()).map(|_| first)?
+            }
+            ("has_core_each", []) => {
+                let kinds = [
+                    (Types::ARRAY, Type::ARRAY),
+                    (Types::HASH, Type::HASH),
+                    (Types::OTHER, Type::instance(Kind::Range, ClassId::RANGE)),
+                ];
+                let (_, ty) = kinds.into_iter().find(|&(types, ty)| {
+                    self.has_type(first, ty) || seen.receiver() == types && self.trust() == Trust::Full
+                })?;
+                let class = self.vm.class(ty.class()?);
+                (self.is_stable(class) && self.relies_on(class.id, sym!("each"))).then(|| self.guard(first, ty))?;
+                self.constant(true)
+            }
             ("block_arity", []) => self.code_of(first).map(|code| self.constant(Value::fixnum(code.arity())))?,
             ("array_new", []) if self.fixnum_of(first).is_some_and(|capacity| capacity <= 1) => self.new_array(&[]),
             ("array_new", []) => {
@@ -54,7 +92,13 @@ impl Builder<'_> {
             }
             ("range_begin" | "range_end" | "range_is_exclusive", []) => {
                 let range = self.guard(first, ANY_RANGE);
-                let index = if name == "range_begin" { Range::BEGIN } else if name == "range_end" { Range::END } else { Range::EXCLUSIVE };
+                let index = if name == "range_begin" {
+                    Range::BEGIN
+                } else if name == "range_end" {
+                    Range::END
+                } else {
+                    Range::EXCLUSIVE
+                };
                 if self.constant_of(range).and_then(Value::cast::<Range>).is_some_and(|range| !range.is_initialized()) {
                     return None;
                 }
@@ -88,7 +132,9 @@ impl Builder<'_> {
             ("same", &[left, right]) => return Some(self.same(left, right)),
             ("is_a", &[value, class]) => return Some(self.is_a(value, self.constant_of(class)?.cast()?)),
             ("is_frozen", &[value]) => return self.is_frozen(value),
-            ("is_lambda", &[closure]) => return self.code_of(closure).map(|code| self.op(Op::BoolConst(code.is_lambda()), &[])),
+            ("is_lambda", &[closure]) => {
+                return self.code_of(closure).map(|code| self.op(Op::BoolConst(code.is_lambda()), &[]));
+            }
             ("is_undefined", [_]) => Type::UNDEFINED,
             ("is_fixnum", [_]) => Type::FIXNUM,
             ("is_integer", [_]) => Type::INTEGER,
@@ -117,7 +163,10 @@ impl Builder<'_> {
             }
             ("key_at" | "value_at", &[position]) => {
                 let position = self.unbox_int(position);
-                self.call(if name == "key_at" { helper!(hash_key_at, Allocates) } else { helper!(hash_value_at, Allocates) }, &[hash, position])
+                self.call(
+                    if name == "key_at" { helper!(hash_key_at, Allocates) } else { helper!(hash_value_at, Allocates) },
+                    &[hash, position],
+                )
             }
             ("lookup", &[key]) => self.hash_lookup(hash, key)?,
             ("store", &[key, value]) => return self.hash_store(hash, key, value),
