@@ -231,7 +231,11 @@ impl Vm {
     /// The method that `alias`, `undef` and `private` mean, which for a module may be `Object`'s.
     fn visible_method(&self, class: Class, name: Symbol, sees_object: bool) -> Result<Gc<Method>> {
         let fallback = || self.find_method(self.object_class(), name).filter(|_| sees_object && class.is_module());
-        self.find_method(class, name).or_else(fallback).ok_or_else(|| self.undefined_method(class, name))
+        let refined = || self.find_method(self.refined_class(class)?, name);
+        self.find_method(class, name)
+            .or_else(refined)
+            .or_else(fallback)
+            .ok_or_else(|| self.undefined_method(class, name))
     }
 
     pub fn undefined_method(&self, class: Class, name: Symbol) -> Error {

@@ -77,6 +77,8 @@ pub struct Vm {
     pub deprecation_warnings: bool,
     /// What `--enable` or `--disable=frozen-string-literal` asked for.
     pub frozen_string_literal: Option<bool>,
+    /// Whether the program has called `refine`.
+    pub has_refinements: bool,
     /// Run last first.
     pub at_exit: Vec<Proc>,
     pub exit_hooks: Vec<Hook>,
@@ -120,6 +122,7 @@ impl Vm {
             verbose: Value::FALSE,
             deprecation_warnings: false,
             frozen_string_literal: None,
+            has_refinements: false,
             at_exit: Vec::new(),
             exit_hooks: Vec::new(),
             signal_hook: None,

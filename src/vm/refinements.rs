@@ -3,7 +3,7 @@
 //! Each [`Code`] has the list that was active when it was made, and `using` lengthens that of its caller. Call sites
 //! cache what they find as usual, so code without refinements pays nothing.
 
-use super::{Code, Proc};
+use super::{Args, Code, Proc, Result, Vm};
 use crate::heap::{Gc, Managed, Tracer, Value};
 use crate::iseq::Insn;
 use crate::object::{Array, Body, Class, Heap, Method, Symbol};
@@ -140,5 +140,25 @@ impl Heap {
     /// What a module refines, if it is a refinement.
     pub fn refined_class(&self, module: Class) -> Option<Class> {
         module.is_module().then(|| self.ivar(module, sym!("refined_class"))?.cast())?
+    }
+}
+
+impl Vm {
+    /// For the built-ins that reflect on methods, which see their caller's refinements.
+    pub fn find_method_for_caller(&self, class: Class, name: Symbol) -> Option<Gc<Method>> {
+        match self.has_refinements.then(|| self.caller_code()).flatten() {
+            Some(code) => code.find_method(self, class, name),
+            None => self.find_method(class, name),
+        }
+    }
+
+    /// `&value`, where a refinement has given the value its `to_proc`.
+    pub(super) fn refined_to_proc(&mut self, code: Gc<Code>, value: Value) -> Result<Value> {
+        let method =
+            code.refinements.get().and_then(|_| code.find_method(self, self.dispatch_class(value), sym!("to_proc")));
+        match method.filter(|method| self.refined_class(method.owner).is_some()) {
+            Some(method) => self.call_method(method, value, Args::new(&[])),
+            None => Ok(value),
+        }
     }
 }

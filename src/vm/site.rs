@@ -379,6 +379,7 @@ impl Site {
             }
             (BlockArguments::SYMBOL, self.symbol_proc.get())
         } else {
+            let value = vm.refined_to_proc(self.code, value)?;
             (BlockArguments::OTHER, Some(vm.to_proc(value)?))
         };
         self.block_arguments.set(self.block_arguments.get() | kind);

@@ -1,7 +1,7 @@
 //! The warning for a block given to a method that cannot call it.
 
 use super::{Code, Result, Vm};
-use crate::heap::Gc;
+use crate::heap::{Gc, Trace, Tracer};
 use crate::iseq::{Insn, Iseq, IseqKind};
 use crate::object::Handle;
 use crate::sym;
@@ -13,6 +13,14 @@ fn may_call_block(iseq: &Iseq) -> bool {
         || iseq.children.iter().any(|child| child.kind == IseqKind::Block && may_call_block(child))
 }
 
+/// The methods that have been warned of, by the address of their ISeq.
+#[derive(Default)]
+struct Reported(std::cell::RefCell<foldhash::HashSet<*const Iseq>>);
+
+impl Trace for Reported {
+    fn trace(&self, _: &mut Tracer) {}
+}
+
 impl Vm {
     /// For a call site with a literal block that has just found `callee`.
     #[cold]
@@ -21,6 +29,9 @@ impl Vm {
         let (is_strict, iseq) = (setting.is_some_and(|setting| setting.is_truthy()), &callee.iseq);
         let is_method = iseq.kind == IseqKind::Method && !callee.is_core && iseq.name != sym!("initialize");
         if !(is_strict || self.verbose.is_truthy()) || !is_method || may_call_block(iseq) {
+            return Ok(());
+        }
+        if !self.state::<Reported>().0.borrow_mut().insert(std::rc::Rc::as_ptr(iseq)) {
             return Ok(());
         }
         // Another class's method of the same name may be the one that the block is meant for.

@@ -21,6 +21,7 @@ fn refine(vm: &mut Vm, this: Class, target: Value, Block(block): Block) -> Resul
     if !matches!(block.code().role, Role::Block) {
         return Err(Error::argument("can't pass a Proc as a block to Module#refine"));
     }
+    vm.has_refinements = true;
     let all = own_refinements(vm, this).unwrap_or_else(|| vm.array(&[]));
     vm.set_ivar(this, sym!("refinements"), all);
     let known = all.iter().filter_map(Value::cast::<Class>).find(|&known| vm.refined_class(known) == Some(target));

@@ -26,7 +26,11 @@ fn list(heap: &Heap, modules: impl IntoIterator<Item = Class>, wanted: &[Visibil
 }
 
 fn instance_list(heap: &Heap, class: Class, inherited: Option<bool>, wanted: &[Visibility]) -> Array {
-    if inherited == Some(false) { list(heap, [class], wanted) } else { list(heap, class.ancestors(), wanted) }
+    if inherited == Some(false) {
+        list(heap, [class], wanted)
+    } else {
+        list(heap, class.ancestors().chain(heap.refined_class(class).into_iter().flat_map(Class::ancestors)), wanted)
+    }
 }
 
 /// Without `inherited`, it stops after the object's class.

@@ -15,7 +15,7 @@ fn mix_in(vm: &mut Vm, target: Value, modules: &[Value], verb: &str, hooks: [Sym
     for &module in modules {
         module_argument(vm, module)?;
         if vm.find_core_class(sym!("Refinement")).is_some_and(|refinement| vm.is_a(module, refinement)) {
-            return Err(Error::argument(format!("Cannot {verb} refinement")));
+            return Err(Error::type_error(format!("Cannot {verb} refinement")));
         }
     }
     for &module in modules.iter().rev() {

@@ -116,7 +116,7 @@ fn look_up(
     name: Symbol,
     is_public: bool,
 ) -> Result<Gc<MethodObject>> {
-    let method = vm.find_method(class, name);
+    let method = vm.find_method_for_caller(class, name);
     match method.map(|method| method.visibility) {
         Some(visibility @ (Visibility::Private | Visibility::Protected)) if is_public => {
             let kind = if class.is_module() { "module" } else { "class" };

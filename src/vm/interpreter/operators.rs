@@ -254,8 +254,8 @@ pub fn copy_literal(literal: Value, heap: &Heap) -> Value {
 #[inline]
 pub fn object_to_string(vm: &mut Vm, site: &Site, slot: &Slot, value: Value) -> Result<Value> {
     slot.note(Seen::operands(Types::of(value), Types::empty()));
-    if value.is::<Str>() || (value.is_fixnum() || value.is_symbol()) && !vm.is_redefined(value.class_id(), sym!("to_s"))
-    {
+    let is_original = || !vm.is_redefined(value.class_id(), sym!("to_s")) && site.code.refinements.get().is_none();
+    if value.is::<Str>() || (value.is_fixnum() || value.is_symbol()) && is_original() {
         return Ok(value);
     }
     let string = site.call(vm, Caller { this: value, is_compiled: false }, value, &[], None)?;
