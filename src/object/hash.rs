@@ -234,6 +234,13 @@ impl Hash {
         self.table(|table| (table.entries.length, table.size) = (at as u32 + 1, table.size + 1));
     }
 
+    /// Makes room for `extra` more entries. No loop over the Hash may be under way.
+    pub fn reserve(self, heap: &Heap, extra: usize) {
+        if self.positions().end + extra > self.capacity() {
+            self.rebuild(heap, self.len() + extra);
+        }
+    }
+
     #[cold]
     #[inline(never)]
     fn rebuild(self, heap: &Heap, capacity: usize) {

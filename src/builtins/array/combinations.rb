@@ -2,7 +2,7 @@
 class Array
   def combination(size)
     size = Primitive.to_long(size)
-    return Primitive.sized_enumerator(self, :combination, :__combination_count, size) unless block_given?
+    return Enumerator.__over(self, :combination, :__combination_count, size) unless block_given?
 
     length = Primitive.array_length(self)
     return self if size < 0 || size > length
@@ -30,7 +30,7 @@ class Array
   end
 
   def permutation(size = Primitive.undefined)
-    return Primitive.sized_enumerator(self, :permutation, :__permutation_count, size) unless block_given?
+    return Enumerator.__over(self, :permutation, :__permutation_count, size) unless block_given?
 
     size = Primitive.is_undefined(size) || size.nil? ? Primitive.array_length(self) : Primitive.to_long(size)
     elements = Primitive.array_copy(self)
@@ -47,14 +47,14 @@ class Array
     size = Primitive.to_long(size)
     return __repetitions(size, true, &block) if block_given?
 
-    Primitive.sized_enumerator(self, :repeated_combination, :__repeated_combination_count, size)
+    Enumerator.__over(self, :repeated_combination, :__repeated_combination_count, size)
   end
 
   def repeated_permutation(size, &block)
     size = Primitive.to_long(size)
     return __repetitions(size, false, &block) if block_given?
 
-    Primitive.sized_enumerator(self, :repeated_permutation, :__repeated_permutation_count, size)
+    Enumerator.__over(self, :repeated_permutation, :__repeated_permutation_count, size)
   end
 
   def product(*others)

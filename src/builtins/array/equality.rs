@@ -101,6 +101,14 @@ fn matches(vm: &mut Vm, this: Array, pattern: Value, wanted: bool, enough: i64, 
     Ok(count)
 }
 
+/// How many leading elements are identical, counted in whole chunks.
+#[inline]
+fn identical_prefix(a: &[Value], b: &[Value]) -> usize {
+    let is_same =
+        |(a, b): &(&[Value; 4], &[Value; 4])| (0..4).fold(0, |bits, at| bits | a[at].bits() ^ b[at].bits()) == 0;
+    a.as_chunks().0.iter().zip(b.as_chunks().0).take_while(is_same).count() * 4
+}
+
 /// Whether two Arrays are of one length and `same` holds for each pair of elements. Only a pair that could lead back to
 /// the Arrays pays for the guard against recursion.
 #[inline(always)]
@@ -113,7 +121,7 @@ fn all_pairs(
     if a.len() != b.len() {
         return Ok(false);
     }
-    let mut index = 0;
+    let mut index = identical_prefix(a.as_slice(vm), b.as_slice(vm));
     while let Some((x, y)) = a.get(index).zip(b.get(index))
         && (x == y || x.is_immediate() || x.is::<Str>())
     {

@@ -45,6 +45,13 @@ fn array_inject(vm: &mut Vm, array: Array, operator: Symbol, start: Value) -> Re
     let mut elements = array.iter();
     let Some(mut memo) = start.defined().or_else(|| elements.next()) else { return Ok(Value::NIL) };
     let is_builtin = vm.is_builtin(ClassId::INTEGER, operator);
+    if is_builtin
+        && operator == sym!("+")
+        && let Some((start, sum)) =
+            start.defined().map_or(Some(0), Value::as_fixnum).zip(sum_fixnums(array.as_slice(vm)))
+    {
+        return Ok(vm.int128(sum + i128::from(start)));
+    }
     for element in elements {
         let quick =
             memo.as_fixnum().zip(element.as_fixnum()).filter(|_| is_builtin).and_then(|(a, b)| match operator {
@@ -67,6 +74,16 @@ fn array_inject(vm: &mut Vm, array: Array, operator: Symbol, start: Value) -> Re
 fn extreme(vm: &mut Vm, array: Array, wanted: Ordering) -> Result<Value> {
     let Some(mut best) = array.get(0) else { return Ok(Value::NIL) };
     let orders = Orders::new(vm);
+    if best.is_fixnum() && orders.known(vm, best, best).is_some() {
+        // Fixnums are in the order of their words, and this loop has no branch.
+        let (tags, word) = array.as_slice(vm).iter().fold((1, best.bits() as i64), |(tags, word), element| {
+            let next = element.bits() as i64;
+            (tags & next, if wanted.is_lt() { word.min(next) } else { word.max(next) })
+        });
+        if tags == 1 {
+            return Ok(Value::fixnum(word >> 1));
+        }
+    }
     for element in (1..).map_while(|index| array.get(index)) {
         let order = match orders.known(vm, element, best) {
             Some(order) => order,

@@ -19,7 +19,7 @@ class Array
   end
 
   def each
-    return Primitive.sized_enumerator(self, :each, :size) unless block_given?
+    return Enumerator.__over(self, :each, :size) unless block_given?
 
     index = 0
     while index < Primitive.array_length(self)
@@ -30,7 +30,7 @@ class Array
   end
 
   def each_index
-    return Primitive.sized_enumerator(self, :each_index, :size) unless block_given?
+    return Enumerator.__over(self, :each_index, :size) unless block_given?
 
     index = 0
     while index < Primitive.array_length(self)
@@ -41,7 +41,7 @@ class Array
   end
 
   def reverse_each
-    return Primitive.sized_enumerator(self, :reverse_each, :size) unless block_given?
+    return Enumerator.__over(self, :reverse_each, :size) unless block_given?
 
     index = Primitive.array_length(self)
     while index > 0
@@ -83,7 +83,7 @@ class Array
   end
 
   def cycle(turns = Primitive.undefined)
-    return Primitive.sized_enumerator(self, :cycle, :__cycle_size, turns) unless block_given?
+    return Enumerator.__over(self, :cycle, :__cycle_size, turns) unless block_given?
 
     turns = Primitive.is_undefined(turns) || turns.nil? ? nil : Primitive.to_long(turns)
     while Primitive.array_length(self) > 0 && (turns.nil? || (turns -= 1) >= 0)
@@ -96,7 +96,7 @@ class Array
   end
 
   def map!
-    return Primitive.sized_enumerator(self, :map!, :size) unless block_given?
+    return Enumerator.__over(self, :map!, :size) unless block_given?
 
     Primitive.check_frozen(self)
     index = 0
@@ -111,27 +111,27 @@ class Array
   alias collect! map!
 
   def select!(&block)
-    return Primitive.sized_enumerator(self, :select!, :size) unless block_given?
+    return Enumerator.__over(self, :select!, :size) unless block_given?
 
     self if __keep(true, &block)
   end
   alias filter! select!
 
   def keep_if(&block)
-    return Primitive.sized_enumerator(self, :keep_if, :size) unless block_given?
+    return Enumerator.__over(self, :keep_if, :size) unless block_given?
 
     __keep(true, &block)
     self
   end
 
   def reject!(&block)
-    return Primitive.sized_enumerator(self, :reject!, :size) unless block_given?
+    return Enumerator.__over(self, :reject!, :size) unless block_given?
 
     self if __keep(false, &block)
   end
 
   def delete_if(&block)
-    return Primitive.sized_enumerator(self, :delete_if, :size) unless block_given?
+    return Enumerator.__over(self, :delete_if, :size) unless block_given?
 
     __keep(false, &block)
     self
@@ -147,7 +147,7 @@ class Array
 
   def rindex(item = Primitive.undefined)
     return __rindex_of(item, block_given?) unless Primitive.is_undefined(item)
-    return Primitive.enumerator(self, :rindex) unless block_given?
+    return Enumerator.__over(self, :rindex, nil) unless block_given?
 
     index = Primitive.array_length(self)
     while index > 0
@@ -159,7 +159,7 @@ class Array
   end
 
   def rfind(if_none = Primitive.undefined)
-    return Primitive.enumerator(self, :rfind, if_none) unless block_given?
+    return Enumerator.__over(self, :rfind, nil, if_none) unless block_given?
 
     __reverse_each { |element| return element if yield(element) }
     if_none&.call unless Primitive.is_undefined(if_none)
@@ -167,14 +167,14 @@ class Array
   alias __reverse_each reverse_each
 
   def bsearch(&block)
-    return Primitive.enumerator(self, :bsearch) unless block_given?
+    return Enumerator.__over(self, :bsearch, nil) unless block_given?
 
     index = __bsearch_index(&block)
     Primitive.array_at(self, index) if index
   end
 
   def bsearch_index
-    return Primitive.enumerator(self, :bsearch_index) unless block_given?
+    return Enumerator.__over(self, :bsearch_index, nil) unless block_given?
 
     low = 0
     high = Primitive.array_length(self)
@@ -226,7 +226,7 @@ class Array
   end
 
   def to_h
-    result = {}
+    result = Primitive.hash_new(Primitive.array_length(self))
     index = 0
     while index < Primitive.array_length(self)
       pair = Primitive.array_at(self, index)

@@ -14,7 +14,7 @@ class Array
   end
 
   def sort_by!(&block)
-    return Primitive.sized_enumerator(self, :sort_by!, :size) unless block_given?
+    return Enumerator.__over(self, :sort_by!, :size) unless block_given?
 
     Primitive.check_frozen(self)
     Primitive.array_length(self) > 1 ? __replace(sort_by(&block)) : self

@@ -3,17 +3,14 @@
 use crate::builtins::prelude::*;
 use crate::builtins::random;
 
-fn below(vm: &mut Vm, generator: Option<Value>, limit: usize) -> Result<usize> {
-    Ok(random::below(vm, generator, limit as u64)? as usize)
-}
-
 #[method(Array, "shuffle!")]
 fn shuffle_in_place(vm: &mut Vm, this: Array, keywords: Keywords) -> Result<Array> {
     let [generator] = keywords.only(vm, [sym!("random")])?;
+    let generator = random::Source::new(vm, generator)?;
     vm.check_frozen(this)?;
     let length = this.len();
     for last in (1..length).rev() {
-        let chosen = below(vm, generator, last + 1)?;
+        let chosen = generator.below(vm, last + 1)?;
         if this.len() != length {
             return Err(Error::runtime("modified during shuffle"));
         }
@@ -34,9 +31,10 @@ const FEW: usize = 10;
 #[method(Array, "sample")]
 fn sample(vm: &mut Vm, this: Array, Opt(count): Opt<i64>, keywords: Keywords) -> Result<Value> {
     let [generator] = keywords.only(vm, [sym!("random")])?;
+    let generator = random::Source::new(vm, generator)?;
     let length = this.len();
     let Some(count) = count else {
-        return Ok(this.get(if length < 2 { 0 } else { below(vm, generator, length)? }).into());
+        return Ok(this.get(if length < 2 { 0 } else { generator.below(vm, length)? }).into());
     };
     let count = usize::try_from(count).map_err(|_| Error::argument("negative sample number"))?.min(length);
     let result = vm.array_with_capacity(count);
@@ -44,7 +42,7 @@ fn sample(vm: &mut Vm, this: Array, Opt(count): Opt<i64>, keywords: Keywords) ->
     // Only the places that swaps have changed, so that the cost does not grow with the Array.
     let mut moved = foldhash::HashMap::default();
     for turn in 0..count {
-        let place = below(vm, generator, length - turn)?;
+        let place = generator.below(vm, length - turn)?;
         let index = if count <= FEW {
             let index = drawn.iter().fold(place, |index, &earlier| index + usize::from(index >= earlier));
             drawn.insert(index - place, index);

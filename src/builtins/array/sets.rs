@@ -1,7 +1,7 @@
 //! Arrays as sets of elements that are told apart by `eql?`.
 
 use crate::builtins::prelude::*;
-use crate::builtins::set::set_insert;
+use crate::builtins::set::{fill_table, set_insert};
 
 /// Up to this many elements are searched in turn, without asking for their hash codes.
 const SHORT: usize = 16;
@@ -52,6 +52,13 @@ impl Distinct {
         Self { elements: heap.array_with_capacity(expected.min(SHORT)), seen: (expected > SHORT).then(|| heap.hash()) }
     }
 
+    fn add_all(&self, vm: &mut Vm, elements: Array) -> Result<()> {
+        match self.seen {
+            Some(seen) => fill_table(vm, seen, elements, |vm, element| self.add(vm, element)),
+            None => elements.iter().try_for_each(|element| self.add(vm, element)),
+        }
+    }
+
     #[inline]
     fn add(&self, vm: &mut Vm, element: Value) -> Result<()> {
         let is_new = match self.seen {
@@ -70,7 +77,7 @@ fn uniq(vm: &mut Vm, this: Array) -> Result<Array> {
     // Objects are asked for their hash codes however few they are.
     let is_plain = this.len() <= 1 || this.len() <= SHORT && this.iter().all(Value::is_immediate);
     let distinct = Distinct::new(vm, if is_plain { this.len() } else { usize::MAX });
-    this.iter().try_for_each(|element| distinct.add(vm, element))?;
+    distinct.add_all(vm, this)?;
     Ok(distinct.elements)
 }
 
@@ -87,10 +94,12 @@ fn minus(vm: &mut Vm, this: Array, other: Array) -> Result<Array> {
 
 #[method(Array, "&")]
 fn and(vm: &mut Vm, this: Array, other: Array) -> Result<Array> {
-    let (wanted, distinct) = (Members::of(vm, other, this.len())?, Distinct::new(vm, this.len().min(other.len())));
+    let (wanted, distinct) = (Members::of(vm, other, this.len())?, Distinct::new(vm, 0));
     for element in this.iter() {
-        if wanted.contains(vm, element)? {
-            distinct.add(vm, element)?;
+        match wanted {
+            Members::Hashed(table) if vm.hash_remove(table, element)?.is_some() => distinct.elements.push(vm, element),
+            Members::Listed(_) if wanted.contains(vm, element)? => distinct.add(vm, element)?,
+            _ => {}
         }
     }
     Ok(distinct.elements)
@@ -99,7 +108,8 @@ fn and(vm: &mut Vm, this: Array, other: Array) -> Result<Array> {
 #[method(Array, "|")]
 fn or(vm: &mut Vm, this: Array, other: Array) -> Result<Array> {
     let distinct = Distinct::new(vm, this.len() + other.len());
-    this.iter().chain(other.iter()).try_for_each(|element| distinct.add(vm, element))?;
+    distinct.add_all(vm, this)?;
+    distinct.add_all(vm, other)?;
     Ok(distinct.elements)
 }
 

@@ -5,6 +5,7 @@
 
 use crate::builtins::comparable::Orders;
 use crate::builtins::prelude::*;
+use smallvec::SmallVec;
 use std::cmp::Ordering;
 
 const SIGN: u64 = 1 << 63;
@@ -63,8 +64,11 @@ impl Column {
     /// A lower rank means a lower key. Equal ranks say nothing, unless [`Column::has_exact_ranks`].
     #[inline]
     fn rank(&self, heap: &Heap, key: Value) -> u64 {
+        if matches!(self, Self::Fixnums) { key.bits() ^ SIGN } else { self.rank_by_contents(heap, key) }
+    }
+
+    fn rank_by_contents(&self, heap: &Heap, key: Value) -> u64 {
         match (self, key.unpack()) {
-            (Self::Fixnums, _) => key.bits() ^ SIGN,
             (_, Unpacked::Fixnum(number)) => float_rank(number as f64),
             (_, Unpacked::Float(number)) => float_rank(number),
             (_, Unpacked::Bignum(number)) => float_rank(number.to_ibig().to_f64().value()),
@@ -122,30 +126,40 @@ fn classify(heap: &Heap, keys: &[Value]) -> Option<Column> {
 /// A rank in the high half and an index in the low one.
 type Entry = u128;
 
-fn sort_entries(entries: &mut [Entry], count: usize, compare: impl Fn(&Entry, &Entry) -> Ordering + Copy) {
-    if count < entries.len() {
-        entries.select_nth_unstable_by(count, compare);
+/// The least `count` entries, in order. Whenever a batch fills up, its lower part stays and sets the bar for the rest.
+fn least_entries(
+    mut entries: impl Iterator<Item = Entry>,
+    count: usize,
+    compare: impl Fn(&Entry, &Entry) -> Ordering + Copy,
+) -> SmallVec<[Entry; 32]> {
+    let batch = count * 2 + 32;
+    let mut kept: SmallVec<_> = entries.by_ref().take(batch).collect();
+    while kept.len() > count {
+        let bar = *kept.select_nth_unstable_by(count, compare).1;
+        kept.truncate(count);
+        kept.extend(entries.by_ref().filter(|entry| compare(entry, &bar).is_lt()).take(batch - count));
     }
-    entries[..count].sort_unstable_by(compare);
+    kept.sort_unstable_by(compare);
+    kept
 }
 
 fn sorted(heap: &Heap, elements: &[Value], keys: &[Value], column: &Column, count: usize, descending: bool) -> Array {
     let flip = if descending { u64::MAX } else { 0 };
     let entry = |(index, &key)| Entry::from(column.rank(heap, key) ^ flip) << 64 | Entry::from(index as u64 ^ flip);
     let index = |entry: &Entry| (*entry as u64 ^ flip) as usize;
-    let mut entries: smallvec::SmallVec<[Entry; 32]> = keys.iter().enumerate().map(entry).collect();
-    if column.has_exact_ranks() {
-        sort_entries(&mut entries, count, Entry::cmp);
+    let entries = keys.iter().enumerate().map(entry);
+    let entries = if column.has_exact_ranks() {
+        least_entries(entries, count, Entry::cmp)
     } else {
-        sort_entries(&mut entries, count, |a, b| {
+        least_entries(entries, count, |a, b| {
             if a >> 64 != b >> 64 {
                 return a.cmp(b);
             }
             let order = compare_keys(heap, keys[index(a)], keys[index(b)]);
             if descending { order.reverse() } else { order }.then(a.cmp(b))
-        });
-    }
-    heap.array_from(entries[..count].iter().map(|entry| elements[index(entry)]))
+        })
+    };
+    heap.array_from(entries.iter().map(|entry| elements[index(entry)]))
 }
 
 /// `nil` if the elements need Ruby code to compare.

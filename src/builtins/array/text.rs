@@ -46,12 +46,38 @@ fn join(vm: &mut Vm, this: Array, Opt(separator): Opt<Value>) -> Result<Str> {
 }
 
 pub(super) fn join_with(vm: &mut Vm, array: Array, separator: Option<Str>) -> Result<Str> {
+    if let Some(text) = join_alike(vm, array.as_slice(vm), separator) {
+        return Ok(text);
+    }
     let guess = |element: &Value| element.cast().map_or(4, Str::len) + separator.map_or(0, Str::len);
     let capacity = array.as_slice(vm).iter().map(guess).sum();
     vm.check_size(capacity, 1)?;
     let text = vm.string_with_capacity(capacity, Encoding::US_ASCII);
     Joiner { text, separator, is_started: false, digits: Vec::new() }.add_all(vm, array)?;
     Ok(text)
+}
+
+/// Joins Strings of one encoding, or none if they are not, in one copy each.
+fn join_alike(heap: &Heap, elements: &[Value], separator: Option<Str>) -> Option<Str> {
+    let encoding = elements.first()?.cast::<Str>()?.encoding();
+    let separator = match separator {
+        Some(separator) if separator.encoding() != encoding => return None,
+        separator => separator.map_or(&[][..], |separator| separator.bytes(heap)),
+    };
+    let mut is_ascii = separator.is_ascii();
+    let size = elements.iter().try_fold(separator.len() * (elements.len() - 1), |size, element| {
+        let piece = element.cast::<Str>().filter(|piece| piece.encoding() == encoding)?;
+        is_ascii &= piece.cached_code_range() == CodeRange::Ascii;
+        Some(size + piece.len())
+    })?;
+    heap.check_size(size, 1).ok()?;
+    let text = heap.string_with_capacity(size, encoding);
+    for (index, piece) in elements.iter().filter_map(|element| element.cast::<Str>()).enumerate() {
+        text.extend(heap, if index == 0 { &[] } else { separator });
+        text.extend(heap, piece.bytes(heap));
+    }
+    text.set_code_range(if is_ascii { CodeRange::Ascii } else { CodeRange::Unknown });
+    Some(text)
 }
 
 struct Joiner {

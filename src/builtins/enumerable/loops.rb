@@ -4,7 +4,7 @@
 # of that class's walk.rb. So a method here has no other block and no `next`, and leaves alone the names in those files.
 module Enumerable
   def each_with_index(*arguments)
-    return Primitive.enumerator_with(self, :each_with_index, :size, arguments) unless block_given?
+    return Enumerator.__over_all(self, :each_with_index, :size, arguments) unless block_given?
 
     index = -1
     each(*arguments) do |packed|
@@ -14,7 +14,7 @@ module Enumerable
   end
 
   def each_with_object(memo)
-    return Primitive.sized_enumerator(self, :each_with_object, :size, memo) unless block_given?
+    return Enumerator.__over(self, :each_with_object, :size, memo) unless block_given?
 
     each do |packed|
       yield(packed, memo)
@@ -23,7 +23,7 @@ module Enumerable
   end
 
   def map
-    return Primitive.sized_enumerator(self, :map, :size) unless block_given?
+    return Enumerator.__over(self, :map, :size) unless block_given?
 
     capacity = 0
     result = Primitive.array_new(capacity)
@@ -35,7 +35,7 @@ module Enumerable
   alias collect map
 
   def flat_map
-    return Primitive.sized_enumerator(self, :flat_map, :size) unless block_given?
+    return Enumerator.__over(self, :flat_map, :size) unless block_given?
 
     result = []
     each do |*values|
@@ -48,7 +48,7 @@ module Enumerable
   alias collect_concat flat_map
 
   def filter_map
-    return Primitive.sized_enumerator(self, :filter_map, :size) unless block_given?
+    return Enumerator.__over(self, :filter_map, :size) unless block_given?
 
     result = []
     each do |*values|
@@ -59,7 +59,7 @@ module Enumerable
   end
 
   def select
-    return Primitive.sized_enumerator(self, :select, :size) unless block_given?
+    return Enumerator.__over(self, :select, :size) unless block_given?
 
     result = []
     each do |packed|
@@ -70,7 +70,7 @@ module Enumerable
   alias filter select
 
   def reject
-    return Primitive.sized_enumerator(self, :reject, :size) unless block_given?
+    return Enumerator.__over(self, :reject, :size) unless block_given?
 
     result = []
     each do |packed|
@@ -80,7 +80,7 @@ module Enumerable
   end
 
   def partition
-    return Primitive.sized_enumerator(self, :partition, :size) unless block_given?
+    return Enumerator.__over(self, :partition, :size) unless block_given?
 
     chosen = []
     others = []
@@ -91,7 +91,7 @@ module Enumerable
   end
 
   def group_by
-    return Primitive.sized_enumerator(self, :group_by, :size) unless block_given?
+    return Enumerator.__over(self, :group_by, :size) unless block_given?
 
     groups = {}
     each do |packed|
@@ -125,7 +125,7 @@ module Enumerable
   alias __uniq_by uniq
 
   def take_while
-    return Primitive.enumerator(self, :take_while) unless block_given?
+    return Enumerator.__over(self, :take_while, nil) unless block_given?
 
     result = []
     each do |*values|
@@ -137,7 +137,7 @@ module Enumerable
   end
 
   def drop_while
-    return Primitive.enumerator(self, :drop_while) unless block_given?
+    return Enumerator.__over(self, :drop_while, nil) unless block_given?
 
     result = []
     dropping = true
@@ -149,7 +149,7 @@ module Enumerable
   end
 
   def find(if_none = Primitive.undefined)
-    return Primitive.enumerator(self, :find, if_none) unless block_given?
+    return Enumerator.__over(self, :find, nil, if_none) unless block_given?
 
     each do |packed|
       return packed if yield(packed)
@@ -160,7 +160,7 @@ module Enumerable
 
   def find_index(item = Primitive.undefined)
     return __index_of(item, block_given?) unless Primitive.is_undefined(item)
-    return Primitive.enumerator(self, :find_index) unless block_given?
+    return Enumerator.__over(self, :find_index, nil) unless block_given?
 
     index = 0
     each do |*values|
@@ -298,7 +298,7 @@ module Enumerable
   end
 
   def sort_by
-    return Primitive.sized_enumerator(self, :sort_by, :size) unless block_given?
+    return Enumerator.__over(self, :sort_by, :size) unless block_given?
 
     capacity = 0
     elements = Primitive.array_new(capacity)

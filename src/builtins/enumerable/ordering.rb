@@ -17,7 +17,7 @@ module Enumerable
   def minmax(&block) = __entries.minmax(&block)
 
   def minmax_by
-    return Primitive.sized_enumerator(self, :minmax_by, :size) unless block_given?
+    return Enumerator.__over(self, :minmax_by, :size) unless block_given?
 
     least = greatest = greatest_key = nil
     least_key = Primitive.undefined
@@ -40,7 +40,7 @@ module Enumerable
   private
 
   def __extremes_by(name, count)
-    return Primitive.sized_enumerator(self, name, :size, count.nil? ? Primitive.undefined : count) unless block_given?
+    return Enumerator.__over(self, name, :size, count.nil? ? Primitive.undefined : count) unless block_given?
 
     count = Primitive.to_extremes_count(count)
     return [] if count == 0

@@ -20,14 +20,14 @@ module Enumerable
   alias entries to_a
 
   def each_entry(*arguments)
-    return Primitive.enumerator_with(self, :each_entry, :size, arguments) unless block_given?
+    return Enumerator.__over_all(self, :each_entry, :size, arguments) unless block_given?
 
     each(*arguments) { |packed| yield(packed) }
     self
   end
 
   def reverse_each(*arguments, &block)
-    return Primitive.enumerator_with(self, :reverse_each, :size, arguments) unless block_given?
+    return Enumerator.__over_all(self, :reverse_each, :size, arguments) unless block_given?
 
     elements = []
     each(*arguments) { |packed| Primitive.array_push(elements, packed) }
@@ -36,7 +36,7 @@ module Enumerable
   end
 
   def cycle(turns = Primitive.undefined, &block)
-    return Primitive.sized_enumerator(self, :cycle, :__cycle_size, turns) unless block_given?
+    return Enumerator.__over(self, :cycle, :__cycle_size, turns) unless block_given?
 
     turns = Primitive.is_undefined(turns) || turns.nil? ? nil : Primitive.to_long(turns)
     return if turns && turns <= 0

@@ -2,7 +2,7 @@
 module Enumerable
   def each_slice(size)
     size = __window_size(size, "invalid slice size")
-    return Primitive.sized_enumerator(self, :each_slice, :__slice_count, size) unless block_given?
+    return Enumerator.__over(self, :each_slice, :__slice_count, size) unless block_given?
 
     slice = []
     each do |packed|
@@ -19,7 +19,7 @@ module Enumerable
 
   def each_cons(size)
     size = __window_size(size, "invalid size")
-    return Primitive.sized_enumerator(self, :each_cons, :__cons_count, size) unless block_given?
+    return Enumerator.__over(self, :each_cons, :__cons_count, size) unless block_given?
 
     window = []
     each do |packed|
@@ -31,7 +31,7 @@ module Enumerable
   end
 
   def chunk(&classify)
-    return Primitive.sized_enumerator(self, :chunk, :size) unless block_given?
+    return Enumerator.__over(self, :chunk, :size) unless block_given?
 
     Enumerator.new(-> { __known_size }) do |output|
       run = run_key = nil

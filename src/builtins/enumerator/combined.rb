@@ -10,7 +10,7 @@ class Enumerator
     private def initialize_copy(other) = super
 
     def each(*arguments, &block)
-      return arguments.empty? ? self : Primitive.enumerator_with(self, :each, nil, arguments) unless block_given?
+      return arguments.empty? ? self : Enumerator.__over_all(self, :each, nil, arguments) unless block_given?
 
       __check_initialized
       @parts.each_with_index do |part, index|

@@ -3,6 +3,16 @@
 class Enumerator
   include Enumerable
 
+  # What an iterator answers without a block. Compiled code that goes on to walk it need not allocate it.
+  def self.__over(receiver, method, size, argument = Primitive.undefined)
+    __over_all(receiver, method, size, Primitive.is_undefined(argument) ? [] : [argument])
+  end
+
+  def self.__over_all(receiver, method, size, arguments)
+    enumerator = Primitive.is_a(receiver, Lazy) ? Primitive.allocate(Lazy) : Primitive.allocate(Enumerator)
+    enumerator.__bind(receiver, method, arguments, nil, size)
+  end
+
   def self.produce(first = Primitive.undefined, size: Float::INFINITY, &successor)
     raise ArgumentError, "no block given" unless successor
 
@@ -50,21 +60,21 @@ class Enumerator
   end
 
   def with_index(offset = Primitive.undefined)
-    return Primitive.sized_enumerator(self, :with_index, :size, offset) unless block_given?
+    return Enumerator.__over(self, :with_index, :size, offset) unless block_given?
 
     index = Primitive.is_undefined(offset) || offset.nil? ? -1 : Primitive.to_int(offset) - 1
     each { |packed| yield(packed, index += 1) }
   end
 
   def each_with_index
-    return Primitive.sized_enumerator(self, :each_with_index, :size) unless block_given?
+    return Enumerator.__over(self, :each_with_index, :size) unless block_given?
 
     index = -1
     each { |packed| yield(packed, index += 1) }
   end
 
   def with_object(memo)
-    return Primitive.sized_enumerator(self, :with_object, :size, memo) unless block_given?
+    return Enumerator.__over(self, :with_object, :size, memo) unless block_given?
 
     each { |packed| yield(packed, memo) }
     memo
@@ -200,7 +210,7 @@ module Kernel
   module_function
 
   def loop
-    return Primitive.sized_enumerator(self, :loop, Float::INFINITY) unless block_given?
+    return Enumerator.__over(self, :loop, Float::INFINITY) unless block_given?
 
     begin
       yield while true

@@ -33,11 +33,11 @@ class Enumerator
     Primitive.check_frozen(self)
     __check_initialized
     __rewind_source
-    @fiber = @lookahead = @fed = @ended = nil
+    @fiber = @position = @lookahead = @fed = @ended = nil
     self
   end
 
-  def __started? = !@fiber.nil?
+  def __started? = !(@fiber || @position).nil?
 
   private
 
@@ -55,17 +55,29 @@ class Enumerator
       return values
     end
     unless @ended
-      __start unless @fiber&.alive?
-      values = @fiber.resume
+      __start unless @position || @fiber&.alive?
+      values = @position ? __next_element : @fiber.resume
       return values if values
 
-      @fiber = @fed = nil
+      @fiber = @position = @fed = nil
     end
     Primitive.raise_stop_iteration(@ended[0])
   end
 
+  # `Array#each` needs no Fiber.
+  def __next_element
+    @fed = nil if @position > 0
+    return [Primitive.array_at(@receiver, (@position += 1) - 1)] if @position < Primitive.array_length(@receiver)
+
+    @ended = [@receiver]
+    nil
+  end
+
   def __start
     __check_initialized
+    is_each = Primitive.same(@method, :each) && Primitive.same(@arity, 0) && instance_of?(Enumerator)
+    return @position = 0 if is_each && Primitive.is_array(@receiver) && Primitive.has_core_each(@receiver)
+
     @fiber = Fiber.new(blocking: true) do
       result = each do |*values|
         Fiber.yield(values)

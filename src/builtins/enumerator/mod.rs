@@ -8,31 +8,17 @@ crate::core_source!("combined.rb");
 crate::core_source!("arithmetic_sequence.rb");
 crate::core_source!("lazy.rb");
 
-/// As `Enumerator#__bind`. An Enumerator over a lazy one is lazy too.
-#[primitive(allocates)]
-fn enumerator_with(heap: &Heap, receiver: Value, method: Symbol, size: Value, arguments: Array) -> Value {
-    let lazy = receiver.is::<Object>().then(|| heap.core_class(sym!("Enumerator::Lazy")));
-    let class = lazy.filter(|&lazy| heap.is_a(receiver, lazy)).unwrap_or_else(|| heap.core_class(sym!("Enumerator")));
-    let enumerator = heap.plain_object(class);
-    enumerator.set(heap, sym!("receiver"), receiver);
-    enumerator.set(heap, sym!("method"), method.value());
-    enumerator.set(heap, sym!("arguments"), arguments.value());
-    enumerator.set(heap, sym!("arity"), Value::fixnum(arguments.len() as i64));
-    enumerator.set(heap, sym!("size"), size);
-    enumerator.set(heap, sym!("keywords"), Value::NIL);
-    enumerator.value()
-}
-
 /// `size` is the size, a Proc, or the name of a method of the receiver. Undefined arguments are left out.
-#[primitive(allocates)]
-fn sized_enumerator(heap: &Heap, receiver: Value, method: Symbol, size: Value, Rest(arguments): Rest) -> Value {
+#[primitive]
+fn sized_enumerator(vm: &mut Vm, receiver: Value, method: Value, size: Value, Rest(arguments): Rest) -> Result<Value> {
     let given = arguments.iter().position(|argument| argument.is_undefined()).unwrap_or(arguments.len());
-    enumerator_with(heap, receiver, method, size, heap.array(&arguments[..given]))
+    let (class, arguments) = (vm.core_class(sym!("Enumerator")), vm.array(&arguments[..given]));
+    vm.call(class, sym!("__over_all"), &[receiver, method, size, arguments.value()])
 }
 
-#[primitive(allocates)]
-fn enumerator(heap: &Heap, receiver: Value, method: Symbol, arguments: Rest) -> Value {
-    sized_enumerator(heap, receiver, method, Value::NIL, arguments)
+#[primitive]
+fn enumerator(vm: &mut Vm, receiver: Value, method: Value, arguments: Rest) -> Result<Value> {
+    sized_enumerator(vm, receiver, method, Value::NIL, arguments)
 }
 
 /// Copies the hidden instance variables, for an `initialize_copy` that is called by hand.

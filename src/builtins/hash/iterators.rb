@@ -20,7 +20,7 @@ class Hash
 
   # A block that would take the pair apart gets the key and the value without one.
   def each(&block)
-    return Primitive.sized_enumerator(self, :each, :size) unless block_given?
+    return Enumerator.__over(self, :each, :size) unless block_given?
 
     spreads = Primitive.block_arity(block) > 1 && !Primitive.is_lambda(block)
     __walk do |key, value|
@@ -31,7 +31,7 @@ class Hash
   alias each_pair each
 
   def each_key
-    return Primitive.sized_enumerator(self, :each_key, :size) unless block_given?
+    return Enumerator.__over(self, :each_key, :size) unless block_given?
 
     __walk do |key, _|
       yield(key)
@@ -40,7 +40,7 @@ class Hash
   end
 
   def each_value
-    return Primitive.sized_enumerator(self, :each_value, :size) unless block_given?
+    return Enumerator.__over(self, :each_value, :size) unless block_given?
 
     __walk do |_, value|
       yield(value)
@@ -61,40 +61,40 @@ class Hash
   alias collect map
 
   def select(&block)
-    return Primitive.sized_enumerator(self, :select, :size) unless block_given?
+    return Enumerator.__over(self, :select, :size) unless block_given?
 
     __filtered(true, &block)
   end
   alias filter select
 
   def reject(&block)
-    return Primitive.sized_enumerator(self, :reject, :size) unless block_given?
+    return Enumerator.__over(self, :reject, :size) unless block_given?
 
     __filtered(false, &block)
   end
 
   def select!(&block)
-    return Primitive.sized_enumerator(self, :select!, :size) unless block_given?
+    return Enumerator.__over(self, :select!, :size) unless block_given?
 
     self if __keep(true, &block)
   end
   alias filter! select!
 
   def keep_if(&block)
-    return Primitive.sized_enumerator(self, :keep_if, :size) unless block_given?
+    return Enumerator.__over(self, :keep_if, :size) unless block_given?
 
     __keep(true, &block)
     self
   end
 
   def reject!(&block)
-    return Primitive.sized_enumerator(self, :reject!, :size) unless block_given?
+    return Enumerator.__over(self, :reject!, :size) unless block_given?
 
     self if __keep(false, &block)
   end
 
   def delete_if(&block)
-    return Primitive.sized_enumerator(self, :delete_if, :size) unless block_given?
+    return Enumerator.__over(self, :delete_if, :size) unless block_given?
 
     __keep(false, &block)
     self
@@ -113,13 +113,13 @@ class Hash
   end
 
   def transform_values(&block)
-    return Primitive.sized_enumerator(self, :transform_values, :size) unless block_given?
+    return Enumerator.__over(self, :transform_values, :size) unless block_given?
 
     Primitive.hash_copy(self).transform_values!(&block)
   end
 
   def transform_values!
-    return Primitive.sized_enumerator(self, :transform_values!, :size) unless block_given?
+    return Enumerator.__over(self, :transform_values!, :size) unless block_given?
 
     Primitive.check_frozen(self)
     __walk do |_, value|
@@ -129,7 +129,7 @@ class Hash
   end
 
   def transform_keys(renames = Primitive.undefined)
-    return Primitive.sized_enumerator(self, :transform_keys, :size) if Primitive.is_undefined(renames) && !block_given?
+    return Enumerator.__over(self, :transform_keys, :size) if Primitive.is_undefined(renames) && !block_given?
 
     renames = Primitive.is_undefined(renames) ? nil : Primitive.to_hash(renames)
     result = Primitive.hash_new(Primitive.hash_size(self))
@@ -142,7 +142,7 @@ class Hash
   end
 
   def transform_keys!(renames = Primitive.undefined)
-    return Primitive.sized_enumerator(self, :transform_keys!, :size) if Primitive.is_undefined(renames) && !block_given?
+    return Enumerator.__over(self, :transform_keys!, :size) if Primitive.is_undefined(renames) && !block_given?
 
     renames = Primitive.is_undefined(renames) ? nil : Primitive.to_hash(renames)
     Primitive.check_frozen(self)

@@ -69,15 +69,31 @@ pub fn forget_seed(heap: &Heap) {
     heap.state::<DefaultGenerator>().0.set(None);
 }
 
-/// A number in `0...limit` from the `random:` argument of `shuffle` or `sample`.
-pub fn below(vm: &mut Vm, random: Option<Value>, limit: u64) -> Result<u64> {
-    let random = random
-        .filter(|&random| !random.is::<Gc<Generator>>() && random != vm.core_class(sym!("Random")).value())
-        .ok_or(random);
-    let source = match random {
-        Ok(source) => source,
-        Err(own) => return Ok(generator(vm, own.into())?.twister.borrow_mut().up_to(limit.saturating_sub(1))),
-    };
+/// The `random:` argument of `shuffle` or `sample`, looked up once for many draws.
+#[derive(Clone, Copy)]
+pub struct Source(std::result::Result<Gc<Generator>, Value>);
+
+impl Source {
+    pub fn new(heap: &Heap, random: Option<Value>) -> Result<Self> {
+        match random {
+            Some(random) if !random.is::<Gc<Generator>>() && random != heap.core_class(sym!("Random")).value() => {
+                Ok(Self(Err(random)))
+            }
+            own => Ok(Self(Ok(generator(heap, own.into())?))),
+        }
+    }
+
+    /// A number in `0...limit`.
+    #[inline]
+    pub fn below(self, vm: &mut Vm, limit: usize) -> Result<usize> {
+        match self.0 {
+            Ok(generator) => Ok(generator.twister.borrow_mut().up_to(limit.saturating_sub(1) as u64) as usize),
+            Err(source) => Ok(ask_below(vm, source, limit as u64)? as usize),
+        }
+    }
+}
+
+fn ask_below(vm: &mut Vm, source: Value, limit: u64) -> Result<u64> {
     let drawn = vm.call_public(source, sym!("rand"), Args::new(&[vm.int128(limit.into())]))?;
     match vm.convert::<i64>(drawn)? {
         number if number < 0 => Err(Error::range(format!("random number too small {number}"))),

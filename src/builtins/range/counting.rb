@@ -1,7 +1,7 @@
 # The loops that count from one number to another.
 class Integer < Numeric
   def times
-    return Primitive.sized_enumerator(self, :times, self < 0 ? 0 : self) unless block_given?
+    return Enumerator.__over(self, :times, self < 0 ? 0 : self) unless block_given?
 
     index = 0
     while index < self
@@ -12,7 +12,7 @@ class Integer < Numeric
   end
 
   def upto(last)
-    return Primitive.sized_enumerator(self, :upto, :__upto_size, last) unless block_given?
+    return Enumerator.__over(self, :upto, :__upto_size, last) unless block_given?
 
     current = self
     while current <= last
@@ -23,7 +23,7 @@ class Integer < Numeric
   end
 
   def downto(last)
-    return Primitive.sized_enumerator(self, :downto, :__downto_size, last) unless block_given?
+    return Enumerator.__over(self, :downto, :__downto_size, last) unless block_given?
 
     current = self
     while current >= last

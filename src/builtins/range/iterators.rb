@@ -3,7 +3,7 @@ class Range
   include Enumerable
 
   def each(&block)
-    return Primitive.sized_enumerator(self, :each, :size) unless block_given?
+    return Enumerator.__over(self, :each, :size) unless block_given?
 
     current = Primitive.range_begin(self)
     last = Primitive.range_end(self)
@@ -18,7 +18,7 @@ class Range
   end
 
   def reverse_each
-    return Primitive.sized_enumerator(self, :reverse_each, :__reverse_size) unless block_given?
+    return Enumerator.__over(self, :reverse_each, :__reverse_size) unless block_given?
 
     first = Primitive.range_begin(self)
     current = Primitive.range_end(self)
@@ -51,7 +51,7 @@ class Range
   def %(stride, &block) = __step(:%, stride, &block)
 
   def bsearch(&block)
-    return Primitive.enumerator(self, :bsearch) unless block_given?
+    return Enumerator.__over(self, :bsearch, nil) unless block_given?
 
     low = Primitive.range_begin(self)
     high = Primitive.range_end(self)
@@ -120,7 +120,7 @@ class Range
       end
       raise ArgumentError, "#step for non-numeric beginless ranges is meaningless" if first.nil?
 
-      return Primitive.enumerator(self, name, given)
+      return Enumerator.__over(self, name, nil, given)
     end
     raise ArgumentError, "#step iteration for beginless ranges is meaningless" if first.nil?
 

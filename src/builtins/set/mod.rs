@@ -1,6 +1,7 @@
 //! Set, and Hashes used as sets.
 
 use crate::builtins::prelude::*;
+use crate::object::Position;
 use crate::vm::HashEntry;
 
 crate::core_source!("set.rb");
@@ -23,5 +24,33 @@ pub fn set_insert(vm: &mut Vm, table: Hash, key: Value) -> Result<bool> {
 
 #[primitive]
 fn set_insert_all(vm: &mut Vm, table: Hash, elements: Array) -> Result<()> {
-    elements.iter().try_for_each(|element| vm.hash_set(table, element, Value::TRUE))
+    fill_table(vm, table, elements, |vm, element| vm.hash_set(table, element, Value::TRUE))
+}
+
+/// Calls `add` with each element. If the first ones are nearly all new keys, the table grows for the rest at once.
+#[inline(always)]
+pub fn fill_table(vm: &mut Vm, table: Hash, elements: Array, add: impl Fn(&mut Vm, Value) -> Result<()>) -> Result<()> {
+    const SAMPLE: usize = 2048;
+    let before = table.len();
+    for (index, element) in elements.iter().enumerate() {
+        if index == SAMPLE && table.len() > before + SAMPLE * 63 / 64 && !table.is_iterating() {
+            table.reserve(vm, elements.len().saturating_sub(SAMPLE));
+        }
+        add(vm, element)?;
+    }
+    Ok(())
+}
+
+/// Adds to an empty table the keys of `source` that are in `other`, or if `wanted` is false are not.
+#[primitive]
+fn set_sift(vm: &mut Vm, table: Hash, source: Hash, other: Hash, wanted: bool) -> Result<()> {
+    table.set_compares_by_identity(source.compares_by_identity());
+    for position in source.positions().map(Position) {
+        if let Some(((key, _), code)) = source.entry(position).zip(source.code_at(position))
+            && vm.hash_get(other, key)?.is_some() == wanted
+        {
+            table.push(vm, code, key, Value::TRUE);
+        }
+    }
+    Ok(())
 }

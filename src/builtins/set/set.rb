@@ -103,7 +103,7 @@ class Set
   end
 
   def each(&block)
-    return Primitive.sized_enumerator(self, :each, :size) unless block_given?
+    return Enumerator.__over(self, :each, :size) unless block_given?
 
     @table.each_key(&block)
     self
@@ -116,34 +116,34 @@ class Set
   def join(separator = nil) = to_a.join(separator)
 
   def delete_if
-    return Primitive.sized_enumerator(self, :delete_if, :size) unless block_given?
+    return Enumerator.__over(self, :delete_if, :size) unless block_given?
 
     __keep(false) { |element| yield(element) }
     self
   end
 
   def keep_if
-    return Primitive.sized_enumerator(self, :keep_if, :size) unless block_given?
+    return Enumerator.__over(self, :keep_if, :size) unless block_given?
 
     __keep(true) { |element| yield(element) }
     self
   end
 
   def reject!
-    return Primitive.sized_enumerator(self, :reject!, :size) unless block_given?
+    return Enumerator.__over(self, :reject!, :size) unless block_given?
 
     self if __keep(false) { |element| yield(element) }
   end
 
   def select!
-    return Primitive.sized_enumerator(self, :select!, :size) unless block_given?
+    return Enumerator.__over(self, :select!, :size) unless block_given?
 
     self if __keep(true) { |element| yield(element) }
   end
   alias filter! select!
 
   def collect!
-    return Primitive.sized_enumerator(self, :collect!, :size) unless block_given?
+    return Enumerator.__over(self, :collect!, :size) unless block_given?
 
     Primitive.check_frozen(self)
     result = __new_set
@@ -153,7 +153,7 @@ class Set
   alias map! collect!
 
   def classify
-    return Primitive.sized_enumerator(self, :classify, :size) unless block_given?
+    return Enumerator.__over(self, :classify, :size) unless block_given?
 
     classes = {}
     each { |element| (classes[yield(element)] ||= __new_set) << element }
@@ -161,7 +161,7 @@ class Set
   end
 
   def divide(&block)
-    return Primitive.sized_enumerator(self, :divide, :size) unless block_given?
+    return Enumerator.__over(self, :divide, :size) unless block_given?
 
     Set.new(block.arity == 2 ? __components(&block) : classify(&block).values)
   end
@@ -174,10 +174,14 @@ class Set
   alias + |
   alias union |
 
-  def -(other) = dup.subtract(other)
+  def -(other) = __plain_pair?(other) ? __sifted(@table, other.__table, false) : dup.subtract(other)
   alias difference -
 
   def &(other)
+    if __plain_pair?(other)
+      return other.size > size ? __sifted(@table, other.__table, true) : __sifted(other.__table, @table, true)
+    end
+
     result = __new_set
     if Primitive.is_a(other, Set) && other.size > size
       each { |element| result << element if other.include?(element) }
@@ -252,6 +256,16 @@ class Set
   private
 
   def __new_set = Primitive.class_of(self).new
+
+  def __plain_pair?(other)
+    instance_of?(Set) && Primitive.same(Primitive.class_of(other), Set) && !compare_by_identity? && !other.compare_by_identity?
+  end
+
+  def __sifted(source, other, wanted)
+    result = Primitive.allocate(Set)
+    Primitive.set_sift(result.__table, source, other, wanted)
+    result
+  end
 
   def __set(other) = Primitive.is_a(other, Set) ? other : raise(ArgumentError, "value must be a set")
 
