@@ -23,6 +23,7 @@ mod pathname;
 mod primitives;
 pub mod proc;
 pub mod program;
+pub mod process;
 pub mod random;
 pub mod range;
 pub mod regexp;

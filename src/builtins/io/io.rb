@@ -2,6 +2,7 @@
 
 class IO
   include Enumerable
+  include File::Constants
 
   class TimeoutError < IOError
   end

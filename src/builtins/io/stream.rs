@@ -246,6 +246,11 @@ impl Stream {
         error
     }
 
+    /// Makes a system call on the descriptor.
+    pub fn checked<T: PartialEq + From<i8>>(&self, heap: &Heap, function: &str, call: impl FnOnce(i32) -> T) -> Result<T> {
+        checked(call(self.fd()?)).map_err(|error| self.failure(heap, error.raw_os_error().unwrap_or(0), function))
+    }
+
     /// Answers the events that came, or 0 after the timeout.
     pub fn wait_for(&self, vm: &mut Vm, events: i16, timeout: Option<Duration>) -> Result<i16> {
         let mut entries = [libc::pollfd { fd: self.fd()?, events, revents: 0 }];

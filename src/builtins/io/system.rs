@@ -1,6 +1,8 @@
 //! What every system call shares: turning its result into an error.
 
 use crate::builtins::prelude::*;
+use std::ffi::CString;
+use std::time::Duration;
 
 pub fn last_errno() -> i32 {
     std::io::Error::last_os_error().raw_os_error().unwrap_or(0)
@@ -26,4 +28,47 @@ pub fn define_integers(heap: &Heap, class: Class, constants: &[(Symbol, i32)]) {
     for &(name, number) in constants {
         heap.define_constant(class, name, Value::fixnum(number.into()));
     }
+}
+
+/// Text from the system, in the default external encoding.
+pub fn external_string(heap: &Heap, bytes: &[u8]) -> Str {
+    let encoding = crate::builtins::encoding::defaults(heap).0;
+    heap.string(bytes, if encoding == Encoding::US_ASCII && !bytes.is_ascii() { Encoding::BINARY } else { encoding })
+}
+
+pub fn c_string(heap: &Heap, string: Str) -> Result<CString> {
+    CString::new(string.bytes(heap)).map_err(|_| Error::argument("string contains null byte"))
+}
+
+/// A C `int`.
+#[derive(Clone, Copy)]
+pub struct Int(pub i32);
+
+impl FromValue for Int {
+    fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
+        let number = vm.convert::<i64>(value)?;
+        let size = if number < 0 { "small" } else { "big" };
+        i32::try_from(number).map(Self).map_err(|_| Error::range(format!("integer {number} too {size} to convert to 'int'")))
+    }
+}
+
+/// A length of time to wait.
+pub struct Interval(pub Duration);
+
+impl FromValue for Interval {
+    fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
+        if !vm.responds_to(value, sym!("divmod"), true)? {
+            return Err(Error::type_error(format!("can't convert {} into time interval", vm.class_name(value))));
+        }
+        match crate::builtins::numeric::to_float(vm, value)? {
+            ..0.0 => Err(Error::argument("time interval must not be negative")),
+            seconds if seconds.is_nan() => Err(Error::new(sym!("FloatDomainError"), "NaN")),
+            seconds => Ok(Self(Duration::from_secs_f64(seconds.min(1e15)))),
+        }
+    }
+}
+
+#[primitive]
+fn warn_at_caller(vm: &mut Vm, message: Str) -> Result<()> {
+    vm.warn(message.text(vm).into_owned())
 }

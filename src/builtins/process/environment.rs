@@ -1,0 +1,69 @@
+//! The process's environment variables, beneath ENV.
+
+use crate::builtins::io::system::{Context, checked, external_string};
+use crate::builtins::prelude::*;
+use std::ffi::{CStr, CString};
+use std::os::unix::ffi::OsStrExt;
+
+#[initializer(Process::Environment)]
+fn initialize(vm: &mut Vm, methods: Class) -> Result<()> {
+    let environment = vm.plain_object(vm.object_class()).value();
+    let singleton = vm.singleton_class(environment)?;
+    vm.include_module(singleton, vm.core_class(sym!("Enumerable")))?;
+    vm.include_module(singleton, methods)?;
+    vm.define_constant(vm.object_class(), sym!("ENV"), environment);
+    Ok(())
+}
+
+fn checked_text(heap: &Heap, text: Str, role: &str) -> Result<CString> {
+    let bad = |fault: &str| Error::argument(format!("bad environment variable {role}: {fault}"));
+    if !text.encoding().is_ascii_compatible() {
+        return Err(bad(&format!("ASCII incompatible encoding: {}", text.encoding().name())));
+    }
+    CString::new(text.bytes(heap)).map_err(|_| bad("contains null byte"))
+}
+
+fn frozen_text(vm: &mut Vm, bytes: &[u8]) -> Str {
+    use crate::builtins::encoding;
+    let text = external_string(vm, bytes);
+    encoding::find(vm, b"locale").filter(|&locale| locale != Encoding::US_ASCII).inspect(|&locale| text.set_encoding(locale));
+    let converted = encoding::defaults(vm).1.and_then(|internal| encoding::transcode(vm, text, internal).ok());
+    let text = converted.unwrap_or(text);
+    text.value().set_frozen();
+    text
+}
+
+// SAFETY (the calls below): the strings are C strings, and no other native thread of ours uses the environment.
+
+#[primitive]
+fn environment_get(vm: &mut Vm, name: Str) -> Result<Option<Str>> {
+    let value = unsafe { libc::getenv(checked_text(vm, name, "name")?.as_ptr()) };
+    Ok((!value.is_null()).then(|| frozen_text(vm, unsafe { CStr::from_ptr(value) }.to_bytes())))
+}
+
+#[primitive]
+fn environment_set(heap: &Heap, name: Str, value: Option<Str>) -> Result<()> {
+    let key = checked_text(heap, name, "name")?;
+    let Some(value) = value else {
+        unsafe { libc::unsetenv(key.as_ptr()) };
+        return Ok(());
+    };
+    let result = unsafe { libc::setenv(key.as_ptr(), checked_text(heap, value, "value")?.as_ptr(), 1) };
+    checked(result).map(drop).context(|| format!("setenv({})", name.text(heap)))
+}
+
+#[primitive]
+fn environment_hash(vm: &mut Vm) -> Result<Hash> {
+    let variables = vm.hash();
+    for (name, value) in std::env::vars_os() {
+        let (name, value) = (frozen_text(vm, name.as_bytes()), frozen_text(vm, value.as_bytes()));
+        vm.hash_set(variables, name, value)?;
+    }
+    Ok(variables)
+}
+
+/// `to_str`, with its error.
+#[primitive]
+fn implicit_string(string: Str) -> Str {
+    string
+}
