@@ -222,6 +222,12 @@ impl Vm {
     /// Runs the `at_exit` blocks, reports an uncaught exception, and answers the exit status.
     pub fn finish(&mut self, outcome: Result<Value>) -> i32 {
         let mut uncaught = outcome.err().and_then(|error| self.uncaught(error));
+        if let Some(signals) = self.find_core_class(sym!("Signal"))
+            && self.ivar(signals, sym!("commands")).is_some()
+        {
+            let trapped = self.call(signals, sym!("__deliver"), &[Value::fixnum(0)]);
+            uncaught = trapped.err().and_then(|error| self.uncaught(error)).or(uncaught);
+        }
         while let Some(handler) = self.at_exit.pop() {
             self.error_info = uncaught.unwrap_or_default();
             if let Some(exception) = self.call_block(handler, &[]).err().and_then(|error| self.uncaught(error)) {
@@ -242,6 +248,11 @@ impl Vm {
             Some(exit) if self.is_exit(exit) => {
                 self.ivar(exit, sym!("status")).and_then(Value::as_fixnum).unwrap_or(0) as i32
             }
+            Some(exception) if let Some(signal) = self.ivar(exception, sym!("signo")).and_then(Value::as_fixnum) => {
+                // SAFETY: both take any number. Dying of the signal tells the parent why the program ended.
+                unsafe { (libc::signal(signal as i32, libc::SIG_DFL), libc::raise(signal as i32)) };
+                1
+            }
             Some(_) => 1,
             None => 0,
         }
@@ -257,7 +268,9 @@ impl Vm {
     }
 
     fn report(&mut self, exception: Value) {
-        if !self.is_exit(exception) && self.call(exception, sym!("__report"), &[]).is_err() {
+        let is_quiet_signal = self.ivar(exception, sym!("signo")).is_some()
+            && !self.is_a(exception, self.core_class(sym!("Interrupt")));
+        if !self.is_exit(exception) && !is_quiet_signal && self.call(exception, sym!("__report"), &[]).is_err() {
             let summary = exception.cell().map(|cell| self.summarize(Error::unwinding(cell)));
             eprintln!("{}", summary.unwrap_or_default());
         }

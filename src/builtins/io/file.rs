@@ -54,7 +54,9 @@ fn chmod(vm: &mut Vm, _: Value, Int(mode): Int, Rest(paths): Rest) -> Result<usi
 
 #[method(File, "lchmod", singleton)]
 fn lchmod(vm: &mut Vm, _: Value, Int(mode): Int, Rest(paths): Rest) -> Result<usize> {
-    for_each_path(vm, paths, |path| unsafe { libc::fchmodat(libc::AT_FDCWD, path, mode as u32, libc::AT_SYMLINK_NOFOLLOW) })
+    for_each_path(vm, paths, |path| unsafe {
+        libc::fchmodat(libc::AT_FDCWD, path, mode as u32, libc::AT_SYMLINK_NOFOLLOW)
+    })
 }
 
 /// Nil leaves an id as it is.

@@ -103,7 +103,8 @@ impl Walk<'_> {
             if next != position && kind.is_some_and(|kind| kind.is_dir()) && self.matcher.matches_name(b"*", name) {
                 further.push(position);
             }
-            if matches!(segment, Segment::Plain(pattern) | Segment::Wildcard(pattern) if self.matcher.matches_name(pattern, name)) {
+            if matches!(segment, Segment::Plain(pattern) | Segment::Wildcard(pattern) if self.matcher.matches_name(pattern, name))
+            {
                 further.push(next + 1);
             }
         }

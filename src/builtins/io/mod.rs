@@ -1,5 +1,6 @@
 //! IO, File, Dir and ARGF, and Kernel's methods for input and output.
 
+mod control;
 mod dir;
 mod file;
 mod glob;

@@ -15,9 +15,15 @@ impl FromValue for Path {
         let string: Str = vm.convert(named.unwrap_or(value))?;
         if !string.encoding().is_ascii_compatible() {
             let (encoding, shown) = (string.encoding().name(), vm.inspect_text(string)?);
-            return Err(Error::incompatible_encodings(format!("path name must be ASCII-compatible ({encoding}): {shown}")));
+            return Err(Error::incompatible_encodings(format!(
+                "path name must be ASCII-compatible ({encoding}): {shown}"
+            )));
         }
-        if string.bytes(vm).contains(&0) { Err(Error::argument("path name contains null byte")) } else { Ok(Self(string)) }
+        if string.bytes(vm).contains(&0) {
+            Err(Error::argument("path name contains null byte"))
+        } else {
+            Ok(Self(string))
+        }
     }
 }
 
@@ -109,7 +115,9 @@ fn join(vm: &mut Vm, class: Value, Rest(parts): Rest) -> Result<Str> {
     let joined = vm.string_with_capacity(64, Encoding::US_ASCII);
     for (index, &part) in parts.iter().enumerate() {
         let part = match part.unpack() {
-            Unpacked::String(part) if part.bytes(vm).contains(&0) => return Err(Error::argument("string contains null byte")),
+            Unpacked::String(part) if part.bytes(vm).contains(&0) => {
+                return Err(Error::argument("string contains null byte"));
+            }
             Unpacked::Array(nested) => vm.guard_recursion(sym!("join"), nested, Value::NIL, |vm, is_recursive| {
                 vm.check_stack()?;
                 let parts = ValueVec::from_slice(vm, nested.as_slice(vm));
@@ -158,7 +166,9 @@ fn expand(heap: &Heap, path: Path, base: Option<Path>, expands_home: bool) -> Re
         ([b'~', named @ ..], _) if expands_home => {
             let user;
             (user, rest) = named.split_at(memchr::memchr(b'/', named).unwrap_or(named.len()));
-            Some(home_directory(user)?).filter(|home| home.starts_with(b"/")).ok_or_else(|| Error::argument("non-absolute home"))?
+            Some(home_directory(user)?)
+                .filter(|home| home.starts_with(b"/"))
+                .ok_or_else(|| Error::argument("non-absolute home"))?
         }
         _ => {
             let start = match base {
@@ -166,7 +176,8 @@ fn expand(heap: &Heap, path: Path, base: Option<Path>, expands_home: bool) -> Re
                 None => external_string(heap, &working_directory()?),
             };
             let incompatible = || heap.append_string(start.copy(heap), path.0).err();
-            encoding = path.0.joint_encoding(heap, start).map_or_else(|| incompatible().map_or(Ok(encoding), Err), Ok)?;
+            encoding =
+                path.0.joint_encoding(heap, start).map_or_else(|| incompatible().map_or(Ok(encoding), Err), Ok)?;
             start.bytes(heap).to_vec()
         }
     };
@@ -179,7 +190,11 @@ fn expand(heap: &Heap, path: Path, base: Option<Path>, expands_home: bool) -> Re
             name => expanded.extend((expanded.len() > root).then_some(&b'/').into_iter().chain(name)),
         }
     }
-    Ok(if encoding == Encoding::US_ASCII && !expanded.is_ascii() { external_string(heap, &expanded) } else { heap.string(&expanded, encoding) })
+    Ok(if encoding == Encoding::US_ASCII && !expanded.is_ascii() {
+        external_string(heap, &expanded)
+    } else {
+        heap.string(&expanded, encoding)
+    })
 }
 
 #[method(File, "expand_path", singleton)]
@@ -206,7 +221,8 @@ fn resolve(heap: &Heap, path: Path, base: Option<Path>, may_be_missing: bool) ->
         }
     };
     let function = if may_be_missing { "realpath_rec" } else { "rb_realpath_internal" };
-    let resolved = path.part(heap, resolved.context(|| format!("@ {function} - {}", full.display()))?.as_os_str().as_bytes());
+    let resolved =
+        path.part(heap, resolved.context(|| format!("@ {function} - {}", full.display()))?.as_os_str().as_bytes());
     Ok(if resolved.is_valid(heap) { resolved } else { external_string(heap, resolved.bytes(heap)) })
 }
 

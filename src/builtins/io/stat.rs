@@ -207,7 +207,11 @@ questions! {
 
 fn permits(status: &Metadata, access: i32, user: u32) -> bool {
     let shift = if status.uid() == user { 6 } else { 3 * u32::from(is_our_group(status)) };
-    if user == 0 { access != libc::X_OK || status.mode() & 0o111 != 0 } else { status.mode() >> shift & access as u32 != 0 }
+    if user == 0 {
+        access != libc::X_OK || status.mode() & 0o111 != 0
+    } else {
+        status.mode() >> shift & access as u32 != 0
+    }
 }
 
 macro_rules! permissions {

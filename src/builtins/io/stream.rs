@@ -247,7 +247,12 @@ impl Stream {
     }
 
     /// Makes a system call on the descriptor.
-    pub fn checked<T: PartialEq + From<i8>>(&self, heap: &Heap, function: &str, call: impl FnOnce(i32) -> T) -> Result<T> {
+    pub fn checked<T: PartialEq + From<i8>>(
+        &self,
+        heap: &Heap,
+        function: &str,
+        call: impl FnOnce(i32) -> T,
+    ) -> Result<T> {
         checked(call(self.fd()?)).map_err(|error| self.failure(heap, error.raw_os_error().unwrap_or(0), function))
     }
 

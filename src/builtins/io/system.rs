@@ -48,7 +48,9 @@ impl FromValue for Int {
     fn from_value(vm: &mut Vm, value: Value) -> Result<Self> {
         let number = vm.convert::<i64>(value)?;
         let size = if number < 0 { "small" } else { "big" };
-        i32::try_from(number).map(Self).map_err(|_| Error::range(format!("integer {number} too {size} to convert to 'int'")))
+        i32::try_from(number)
+            .map(Self)
+            .map_err(|_| Error::range(format!("integer {number} too {size} to convert to 'int'")))
     }
 }
 

@@ -24,7 +24,8 @@ impl Matcher {
     /// Splits off the first character.
     fn character(self, text: &[u8]) -> Option<(u32, &[u8])> {
         let first = *text.first()?;
-        let (code, length) = if first.is_ascii() { None } else { self.encoding.decode(text) }.unwrap_or((first.into(), 1));
+        let (code, length) =
+            if first.is_ascii() { None } else { self.encoding.decode(text) }.unwrap_or((first.into(), 1));
         Some((code, &text[length..]))
     }
 
@@ -37,7 +38,10 @@ impl Matcher {
     fn is_between(self, code: u32, low: u32, high: u32) -> bool {
         let upper = |code| char::from_u32(code).and_then(|letter| letter.to_uppercase().next()).map_or(code, u32::from);
         let folds = self.flags.contains(Flags::CASEFOLD);
-        code == low || code == high || (low..=high).contains(&code) || folds && (upper(low)..=upper(high)).contains(&upper(code))
+        code == low
+            || code == high
+            || (low..=high).contains(&code)
+            || folds && (upper(low)..=upper(high)).contains(&upper(code))
     }
 
     /// The rest of the pattern, if its first element matches this character.
@@ -46,13 +50,16 @@ impl Matcher {
             [b'?', rest @ ..] => return Some(rest),
             [b'[', b'!' | b'^', rest @ ..] => (rest, true),
             [b'[', rest @ ..] => (rest, false),
-            _ => return self.literal(pattern).filter(|&(own, _)| self.is_between(code, own, own)).map(|(_, rest)| rest),
+            _ => {
+                return self.literal(pattern).filter(|&(own, _)| self.is_between(code, own, own)).map(|(_, rest)| rest);
+            }
         };
         let mut is_member = false;
         while *rest.first()? != b']' {
             let (low, high);
             (low, rest) = self.literal(rest)?;
-            (high, rest) = if matches!(rest, [b'-', next, ..] if *next != b']') { self.literal(&rest[1..])? } else { (low, rest) };
+            (high, rest) =
+                if matches!(rest, [b'-', next, ..] if *next != b']') { self.literal(&rest[1..])? } else { (low, rest) };
             is_member |= self.is_between(code, low, high);
         }
         (is_member != is_negated).then(|| &rest[1..])
@@ -90,7 +97,9 @@ impl Matcher {
                 (at, after_stars) = (at + 1, Some((at + 1, name)));
             } else if patterns.get(at).is_some_and(|pattern| self.matches_name(pattern, names[name])) {
                 (at, name) = (at + 1, name + 1);
-            } else if let Some((resume, skipped)) = after_stars.filter(|&(_, skipped)| self.matches_name(b"*", names[skipped])) {
+            } else if let Some((resume, skipped)) =
+                after_stars.filter(|&(_, skipped)| self.matches_name(b"*", names[skipped]))
+            {
                 (at, name, after_stars) = (resume, skipped + 1, Some((resume, skipped + 1)));
             } else {
                 return false;
@@ -121,7 +130,9 @@ impl Matcher {
             match bounds[..] {
                 [] => expanded.push(pattern),
                 [open, .., close] if depth == 0 => {
-                    let alternative = |ends: &[usize]| [&pattern[..open], &pattern[ends[0] + 1..ends[1]], &pattern[close + 1..]].concat();
+                    let alternative = |ends: &[usize]| {
+                        [&pattern[..open], &pattern[ends[0] + 1..ends[1]], &pattern[close + 1..]].concat()
+                    };
                     pending.extend(bounds.windows(2).rev().map(alternative));
                 }
                 _ => {}

@@ -33,7 +33,10 @@ fn clock(vm: &mut Vm, id: Value) -> Result<(libc::clockid_t, Option<i64>)> {
     }
 }
 
-fn nanoseconds(call: unsafe extern "C" fn(libc::clockid_t, *mut libc::timespec) -> i32, clock: libc::clockid_t) -> Result<i64> {
+fn nanoseconds(
+    call: unsafe extern "C" fn(libc::clockid_t, *mut libc::timespec) -> i32,
+    clock: libc::clockid_t,
+) -> Result<i64> {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: both calls only fill `time`.
     checked(unsafe { call(clock, &mut time) }).context(|| format!("clock_gettime({clock})"))?;

@@ -26,7 +26,9 @@ fn checked_text(heap: &Heap, text: Str, role: &str) -> Result<CString> {
 fn frozen_text(vm: &mut Vm, bytes: &[u8]) -> Str {
     use crate::builtins::encoding;
     let text = external_string(vm, bytes);
-    encoding::find(vm, b"locale").filter(|&locale| locale != Encoding::US_ASCII).inspect(|&locale| text.set_encoding(locale));
+    encoding::find(vm, b"locale")
+        .filter(|&locale| locale != Encoding::US_ASCII)
+        .inspect(|&locale| text.set_encoding(locale));
     let converted = encoding::defaults(vm).1.and_then(|internal| encoding::transcode(vm, text, internal).ok());
     let text = converted.unwrap_or(text);
     text.value().set_frozen();

@@ -2,10 +2,12 @@
 
 mod clock;
 mod environment;
+mod identity;
 mod signal;
 
 crate::core_source!("process.rb");
 crate::core_source!("signal.rb");
+crate::core_source!("identity.rb");
 crate::core_source!("environment.rb");
 
 /// The names and values of these constants of the C library.

@@ -12,7 +12,8 @@ static PENDING: [AtomicU32; 65] = [const { AtomicU32::new(0) }; 65];
 static ALARM: AtomicPtr<Alarm> = AtomicPtr::new(std::ptr::null_mut());
 
 /// The signals that raise an exception unless a program traps them.
-const RAISING: [i32; 7] = [libc::SIGINT, libc::SIGHUP, libc::SIGTERM, libc::SIGQUIT, libc::SIGALRM, libc::SIGUSR1, libc::SIGUSR2];
+const RAISING: [i32; 7] =
+    [libc::SIGINT, libc::SIGHUP, libc::SIGTERM, libc::SIGQUIT, libc::SIGALRM, libc::SIGUSR1, libc::SIGUSR2];
 
 extern "C" fn note(signal: i32) {
     PENDING[signal as usize].fetch_add(1, SeqCst);
