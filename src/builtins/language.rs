@@ -74,14 +74,9 @@ fn for_loop_values(vm: &mut Vm, values: Array) -> Result<Array> {
     if values.len() == 1 { Ok(vm.try_to_ary(values.at(0))?.unwrap_or(values)) } else { Ok(values) }
 }
 
-#[primitive(reads)]
-fn deconstructed_array(value: Value) -> Result<Array> {
-    value.cast().ok_or_else(|| Error::type_error("deconstruct must return Array"))
-}
-
-#[primitive(reads)]
-fn deconstructed_hash(value: Value) -> Result<Hash> {
-    value.cast().ok_or_else(|| Error::type_error("deconstruct_keys must return Hash"))
+#[primitive]
+fn raise_type_error(vm: &mut Vm, message: Str) -> Result<Value> {
+    Err(Error::type_error(message.text(vm)))
 }
 
 /// In the reason, each `%p` inspects the next detail and each `%l` gives its length.

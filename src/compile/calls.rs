@@ -212,6 +212,12 @@ impl<'a> Compiler<'a> {
                 self.primitive_call(node);
             }
             (Some(string @ Node::StringNode { .. }), b"freeze" | b"-@") if is_bare => self.frozen_value(&string),
+            (Some(array @ Node::ArrayNode { .. }), b"include?") if node.block().is_none() => {
+                // The list is only searched, so one frozen copy serves every call.
+                let list = self.frozen_list(&array.as_array_node()?.elements())?;
+                self.put(list);
+                self.call_on_receiver(node, CallFlags::empty(), None);
+            }
             (Some(array @ Node::ArrayNode { .. }), b"max" | b"min") if is_bare => {
                 let elements = array.as_array_node()?.elements();
                 let is_plain = |node: Node| !matches!(node, Node::SplatNode { .. } | Node::KeywordHashNode { .. });

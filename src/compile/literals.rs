@@ -331,12 +331,17 @@ impl<'a> Compiler<'a> {
     }
 
     pub(super) fn array(&mut self, elements: &NodeList<'a>) {
-        if elements.is_empty() || !elements.iter().all(|element| is_static(&element)) {
+        let is_constant = !elements.is_empty() && elements.iter().all(|element| is_static(&element));
+        let Some(list) = is_constant.then(|| self.frozen_list(elements)).flatten() else {
             return self.list(elements.iter());
-        }
-        let elements = elements.iter().filter_map(|element| self.static_id(&element)).collect();
-        let literal = self.literal(Literal::Array(elements));
+        };
+        let literal = self.literal(list);
         self.emit(Insn::DupArray { literal });
+    }
+
+    /// An Array literal, if each element is static or a plain String.
+    pub(super) fn frozen_list(&mut self, elements: &NodeList<'a>) -> Option<Literal> {
+        elements.iter().map(|element| self.static_id(&element)).collect::<Option<_>>().map(Literal::Array)
     }
 
     /// Pushes a new Array of the elements, some of which may be splats.

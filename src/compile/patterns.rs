@@ -7,6 +7,7 @@
 use super::Compiler;
 use super::scope::Slot;
 use crate::iseq::{CallFlags, Insn, Label, Literal};
+use crate::object::Symbol;
 use crate::sym;
 use ruby_prism::{
     ArrayPatternNode, CaseMatchNode, FindPatternNode, HashPatternNode, MatchPredicateNode, MatchRequiredNode, Node,
@@ -31,6 +32,22 @@ impl Subject {
         Self { slot, cache: None }
     }
 }
+
+/// How a value is turned into what a pattern can look inside.
+struct Protocol {
+    method: Symbol,
+    /// The primitive that recognises the result.
+    test: Symbol,
+    complaint: &'static str,
+}
+
+const AS_ARRAY: Protocol =
+    Protocol { method: sym!("deconstruct"), test: sym!("is_array"), complaint: "deconstruct must return Array" };
+const AS_HASH: Protocol = Protocol {
+    method: sym!("deconstruct_keys"),
+    test: sym!("is_hash"),
+    complaint: "deconstruct_keys must return Hash",
+};
 
 /// The value that a splat in a pattern is bound to.
 fn splat_target<'a>(rest: Option<&Node<'a>>) -> Option<Node<'a>> {
@@ -213,10 +230,29 @@ impl<'a> Compiler<'a> {
         self.emit_if(explains, Insn::Pop);
     }
 
-    fn responds_to(&mut self, subject: Slot, name: crate::object::Symbol) {
+    /// Pushes whether the subject can be taken apart. An Array or a Hash is not asked.
+    fn responds_to(&mut self, subject: Slot, protocol: &Protocol) {
+        let known = self.label();
         self.fetch(subject);
-        self.put(Literal::Symbol(name));
+        self.primitive(protocol.test, 1);
+        self.emit(Insn::Dup);
+        self.branch(true, known);
+        self.emit(Insn::Pop);
+        self.fetch(subject);
+        self.put(Literal::Symbol(protocol.method));
         self.send(sym!("respond_to?"), 1);
+        self.place(known);
+    }
+
+    /// Calls the protocol's method, and checks the class of what it returns.
+    fn take_apart(&mut self, protocol: &Protocol, argc: u16) {
+        self.send(protocol.method, argc);
+        self.emit(Insn::Dup);
+        self.primitive(protocol.test, 1);
+        self.raise_unless(|this| {
+            this.put_text(protocol.complaint);
+            this.primitive(sym!("raise_type_error"), 1);
+        });
     }
 
     /// Checks the class, if one is named, and pushes the subject as an Array.
@@ -227,11 +263,10 @@ impl<'a> Compiler<'a> {
         }
         let call = |this: &mut Self| {
             this.fetch(subject.slot);
-            this.send(sym!("deconstruct"), 0);
-            this.primitive(sym!("deconstructed_array"), 1);
+            this.take_apart(&AS_ARRAY, 0);
         };
         let Some(cache) = subject.cache else {
-            self.responds_to(subject.slot, sym!("deconstruct"));
+            self.responds_to(subject.slot, &AS_ARRAY);
             self.require(failure, MESSAGE, &[subject.slot]);
             return call(self);
         };
@@ -241,7 +276,7 @@ impl<'a> Compiler<'a> {
         self.jump(known);
         self.place(first);
         self.put(Literal::Bool(false));
-        self.responds_to(subject.slot, sym!("deconstruct"));
+        self.responds_to(subject.slot, &AS_ARRAY);
         self.branch(false, store);
         self.emit(Insn::Pop);
         call(self);
@@ -361,13 +396,12 @@ impl<'a> Compiler<'a> {
         // Matched keys are removed from a copy, if what remains matters.
         let removes = rest_target.is_some() || (is_closed && !pairs.is_empty());
 
-        self.responds_to(subject, sym!("deconstruct_keys"));
+        self.responds_to(subject, &AS_HASH);
         self.require(failure, "%p does not respond to #deconstruct_keys", &[subject]);
         self.fetch(subject);
         let wants_all = pairs.is_empty() || rest_target.is_some();
         self.put(if wants_all { Literal::Nil } else { Literal::Array(pairs.iter().map(|(key, _)| *key).collect()) });
-        self.send(sym!("deconstruct_keys"), 1);
-        self.primitive(sym!("deconstructed_hash"), 1);
+        self.take_apart(&AS_HASH, 1);
         if removes {
             self.send(sym!("dup"), 0);
         }
