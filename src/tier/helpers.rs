@@ -98,6 +98,23 @@ pub unsafe extern "C" fn send(
     vm.hand_over(result)
 }
 
+/// A [`send`] that a user's redefinition of the operator does not disturb.
+pub unsafe extern "C" fn send_core_operator(
+    vm: &mut Vm,
+    site: &Site,
+    this: Value,
+    block: Value,
+    operands: *const Value,
+) -> Option<Value> {
+    // SAFETY: the site says how many there are.
+    let all = unsafe { std::slice::from_raw_parts(operands, site.info.operands() + 1) };
+    match vm.call_original_operator(site.info.name, all) {
+        Some(result) => vm.hand_over(result),
+        // SAFETY: the operands are the same.
+        None => unsafe { send(vm, site, this, block, operands) },
+    }
+}
+
 pub unsafe extern "C" fn invoke_block(vm: &mut Vm, site: &Site, block: Value, operands: *const Value) -> Option<Value> {
     // SAFETY: the site says how many there are.
     let result =

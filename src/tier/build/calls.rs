@@ -30,7 +30,9 @@ impl<'b> Builder<'b> {
         };
         let general = |builder: &mut Self| {
             let fixed = [builder.address_of(site), builder.frame().values.this, own_block];
-            Some(builder.call_vm(helper!(send, Any).buffering(operands.len()), &[&fixed, &operands[..]].concat()))
+            let is_core_operator = site.code.is_core && builder.slot().insn.get().is_operator();
+            let send = if is_core_operator { helper!(send_core_operator, Any) } else { helper!(send, Any) };
+            Some(builder.call_vm(send.buffering(operands.len()), &[&fixed, &operands[..]].concat()))
         };
         let is_unreached = site.targets().all(|target| target.hits.get() == 0) && self.slot().seen.get().is_empty();
         if self.trust() == Trust::None || is_unreached && !self.is_obvious(site, &operands) {

@@ -110,20 +110,20 @@ impl Builder<'_> {
         let actual = self.fixed_word(closure, Proc::CODE, Type::ANY);
         let mut results = Vec::new();
         for (index, &(code, _)) in seen.iter().enumerate() {
-            let call = |builder: &mut Self| {
+            let call = |builder: &mut Self, proof: &[ValueId]| {
                 // What the Proc's environment holds depends on its code.
-                let closure = builder.op(Op::Refine(ANY_PROC), &[closure]);
+                let closure = builder.op(Op::Refine(ANY_PROC), &[&[closure], proof].concat());
                 builder.call_code_of(closure, code, arguments, this, general)
             };
+            let expected = self.constant(code);
             if index + 1 == seen.len() && !is_open {
-                self.guard_same(actual, code.value());
-                self.arm(self.block, &mut results, call);
+                let proof = self.checked(Op::GuardSame { bits: code.value().bits(), ty: self.ty(expected) }, &[actual]);
+                self.arm(self.block, &mut results, |builder| call(builder, &[proof]));
                 return self.join(&results);
             }
-            let expected = self.constant(code);
             let condition = self.same(actual, expected);
             let (then, otherwise) = self.fork(condition, false, false);
-            self.arm(then, &mut results, call);
+            self.arm(then, &mut results, |builder| call(builder, &[]));
             self.block = otherwise;
         }
         self.arm(self.block, &mut results, general);

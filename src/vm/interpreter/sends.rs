@@ -74,12 +74,25 @@ pub(super) fn send_operator(
     operands: &[Value],
 ) -> Result<Value> {
     if frame.code.is_core
-        && operands[0].class_id() <= ClassId::ARRAY
-        && let Some(original) = vm.original_method(operands[0].class_id(), frame.code.iseq.call(call).name)
+        && let Some(result) = vm.call_original_operator(frame.code.iseq.call(call).name, operands)
     {
-        return vm.call_method(original, operands[0], Args::new(&operands[1..]));
+        return result;
     }
     send(vm, frame, slot, call, operands, None)
+}
+
+impl Vm {
+    /// For the core library: calls the built-in operator of the first operand, if the user has replaced it.
+    #[inline]
+    pub(crate) fn call_original_operator(
+        &mut self,
+        name: crate::object::Symbol,
+        operands: &[Value],
+    ) -> Option<Result<Value>> {
+        let class = Some(operands[0].class_id()).filter(|&class| class <= ClassId::ARRAY)?;
+        let original = self.original_method(class, name)?;
+        Some(self.call_method(original, operands[0], Args::new(&operands[1..])))
+    }
 }
 
 /// Pops the operands of a call that may have a block, and makes that block.

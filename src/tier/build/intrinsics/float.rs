@@ -144,7 +144,10 @@ impl<'b> Builder<'b> {
         }
         let result = match (op, name) {
             (Some(op), _) => self.op(Op::Float(op), &[left, right]),
-            (_, "%" | "modulo") => self.call(helper!(float_modulo, Pure).unboxed(Repr::Float), &[left, right]),
+            (_, "%" | "modulo") => {
+                self.check_float(right, Comparison::NotEqual, 0.0);
+                self.call(helper!(float_modulo, Pure).unboxed(Repr::Float), &[left, right])
+            }
             (_, "**" | "pow") if self.fixnum_of(other) == Some(2) => self.op(Op::Float(FloatOp::Mul), &[left, left]),
             (_, "**" | "pow") => {
                 // A fractional power of a negative number is Complex.
