@@ -2,7 +2,7 @@
 
 use super::path::Path;
 use super::stream::{Io, Mode, Stream};
-use super::system::{Context, Int, Interval, checked};
+use super::system::{Context, Int, Interval, checked, define_integers, libc_constants};
 use crate::builtins::encoding;
 use crate::builtins::prelude::*;
 
@@ -405,4 +405,47 @@ fn to_io(vm: &mut Vm, value: Value, is_optional: bool) -> Result<Option<Io>> {
     } else {
         value.cast().map_or_else(|| vm.coerce(value, sym!("to_io"), "IO"), Ok).map(Some)
     }
+}
+
+/// The flags, `:binary`, `:text` or nil, and any encodings, of a mode such as `"rb:UTF-8"`.
+#[primitive(allocates)]
+fn parse_mode(heap: &Heap, mode: Str) -> Result<Array> {
+    let bytes = mode.bytes(heap);
+    let letters = &bytes[..memchr::memchr(b':', bytes).unwrap_or(bytes.len())];
+    let invalid = || Error::argument(format!("invalid access mode {}", mode.text(heap)));
+    let mut flags = match letters.first() {
+        Some(b'r') => libc::O_RDONLY,
+        Some(b'w') => libc::O_WRONLY | libc::O_CREAT | libc::O_TRUNC,
+        Some(b'a') => libc::O_WRONLY | libc::O_CREAT | libc::O_APPEND,
+        _ => return Err(invalid()),
+    };
+    let mut style = None;
+    for letter in &letters[1..] {
+        match letter {
+            b'+' => flags = flags & !libc::O_ACCMODE | libc::O_RDWR,
+            b'x' if letters[0] == b'w' => flags |= libc::O_EXCL,
+            b'b' if style != Some(sym!("text")) => style = Some(sym!("binary")),
+            b't' if style != Some(sym!("binary")) => style = Some(sym!("text")),
+            _ => return Err(invalid()),
+        }
+    }
+    let encodings = (letters.len() < bytes.len()).then(|| mode.substring(heap, letters.len() + 1..bytes.len()));
+    Ok(heap.array(&[Value::fixnum(flags.into()), style.into(), encodings.into()]))
+}
+
+/// Makes a closed stream continue as the writing half that was tied to it.
+#[primitive]
+fn io_take_over(this: Io, writer: Io) {
+    this.attach(writer.descriptor.fd.replace(-1), writer.mode.get() | Mode::DUPLEX);
+    this.descriptor.output.swap(&writer.descriptor.output);
+}
+
+#[primitive]
+fn define_fcntl_constants(heap: &Heap, module: Class) {
+    let constants = libc_constants!(
+        F_DUPFD F_DUPFD_CLOEXEC F_GETFD F_SETFD F_GETFL F_SETFL F_GETLK F_SETLK F_SETLKW F_GETPIPE_SZ F_SETPIPE_SZ F_RDLCK
+        F_WRLCK F_UNLCK FD_CLOEXEC O_ACCMODE O_APPEND O_CREAT O_EXCL O_NDELAY O_NOCTTY O_NONBLOCK O_RDONLY O_RDWR O_TRUNC
+        O_WRONLY
+    );
+    define_integers(heap, module, &constants);
 }

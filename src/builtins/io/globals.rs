@@ -43,6 +43,13 @@ fn initialize(vm: &mut Vm, class: Class) -> Result<()> {
         [(sym!("READABLE"), libc::POLLIN), (sym!("PRIORITY"), libc::POLLPRI), (sym!("WRITABLE"), libc::POLLOUT)];
     define_integers(vm, class, &events.map(|(name, event)| (name, event.into())));
 
+    for (alias, original) in [
+        (sym!("EWOULDBLOCKWaitReadable"), sym!("IO::EAGAINWaitReadable")),
+        (sym!("EWOULDBLOCKWaitWritable"), sym!("IO::EAGAINWaitWritable")),
+    ] {
+        vm.define_constant(class, alias, vm.core_class(original));
+    }
+
     let [stdin, stdout, stderr] = [
         (0, sym!("STDIN"), "<STDIN>", Mode::READABLE),
         (1, sym!("STDOUT"), "<STDOUT>", Mode::WRITABLE),
@@ -117,9 +124,14 @@ pub fn flush_standard_output(vm: &mut Vm) -> Result<()> {
     vm.state::<Globals>().standard_output.get().map_or(Ok(()), |io| io.flush(vm))
 }
 
-fn flush_at_exit(vm: &mut Vm) -> Result<()> {
-    for writer in vm.state::<Globals>().writers.take().iter().filter_map(Weak::upgrade) {
+/// Writes out what every stream holds, before the process is copied, replaced or ended.
+pub fn flush_all(heap: &Heap) {
+    for writer in heap.state::<Globals>().writers.borrow().iter().filter_map(Weak::upgrade) {
         writer.flush_without_waiting_for_threads();
     }
+}
+
+fn flush_at_exit(vm: &mut Vm) -> Result<()> {
+    flush_all(vm);
     Ok(())
 }

@@ -74,3 +74,9 @@ impl FromValue for Interval {
 fn warn_at_caller(vm: &mut Vm, message: Str) -> Result<()> {
     vm.warn(message.text(vm).into_owned())
 }
+
+/// The names and values of these constants of the C library.
+macro_rules! libc_constants {
+    ($($name:ident)*) => { [$(($crate::sym!(stringify!($name)), libc::$name as _)),*] };
+}
+pub(crate) use libc_constants;

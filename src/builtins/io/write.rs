@@ -35,10 +35,7 @@ impl Sink {
         match self {
             Self::Method(target) => drop(vm.call(target, sym!("write"), &[string.value()])?),
             Self::Buffer(io) => {
-                if needs_conversion(vm, io, string) {
-                    let converted = vm.call(io, sym!("__encode"), &[string.value()])?;
-                    string = vm.convert(converted)?;
-                }
+                string = encode(vm, io, string)?;
                 if string.len() >= BUFFER_SIZE {
                     return write_through(vm, io, string.frozen(vm));
                 }
@@ -320,4 +317,21 @@ fn is_sync(this: Io) -> Result<bool> {
 fn set_sync(vm: &mut Vm, this: Io, sync: Value) -> Result<Value> {
     flush(vm, this)?.writer().set(Mode::SYNC, sync.is_truthy());
     Ok(sync)
+}
+
+/// Applies the stream's conversions to text that is to be written.
+#[inline]
+pub(super) fn encode(vm: &mut Vm, io: Io, string: Str) -> Result<Str> {
+    if !needs_conversion(vm, io, string) {
+        return Ok(string);
+    }
+    let converted = vm.call(io, sym!("__encode"), &[string.value()])?;
+    vm.convert(converted)
+}
+
+/// Writes without converting or buffering.
+#[primitive]
+fn io_write_bytes(vm: &mut Vm, this: Io, bytes: Str) -> Result<usize> {
+    this.writer().begin_writing()?;
+    write_through(vm, this.writer(), bytes)
 }

@@ -1,15 +1,18 @@
 //! The system's clocks.
 
-use crate::builtins::io::system::{Context, checked, define_integers};
+use crate::builtins::io::system::{Context, checked, define_integers, libc_constants};
 use crate::builtins::prelude::*;
+use crate::object::{Constant, ConstantValue};
 
 #[initializer(Process)]
 fn constants(vm: &mut Vm, module: Class) -> Result<()> {
-    let clocks = super::libc_constants!(
+    let clocks = libc_constants!(
         CLOCK_REALTIME CLOCK_MONOTONIC CLOCK_PROCESS_CPUTIME_ID CLOCK_THREAD_CPUTIME_ID CLOCK_MONOTONIC_RAW
         CLOCK_REALTIME_COARSE CLOCK_MONOTONIC_COARSE CLOCK_BOOTTIME CLOCK_REALTIME_ALARM CLOCK_BOOTTIME_ALARM CLOCK_TAI
     );
     define_integers(vm, module, &clocks);
+    let times = ConstantValue::Autoload(vm.ascii("rutile/process_times").frozen(vm));
+    vm.put_constant(module, sym!("Tms"), Constant::new(times));
     Ok(())
 }
 

@@ -1,11 +1,11 @@
 //! The ids, groups, priority and limits of a process.
 
-use crate::builtins::io::system::{Context, Int, c_string, checked, define_integers};
+use crate::builtins::io::system::{Context, Int, c_string, checked, define_integers, libc_constants};
 use crate::builtins::prelude::*;
 
 #[initializer(Process)]
 fn constants(vm: &mut Vm, module: Class) -> Result<()> {
-    let constants = super::libc_constants!(
+    let constants = libc_constants!(
         WNOHANG WUNTRACED PRIO_PROCESS PRIO_PGRP PRIO_USER RLIMIT_AS RLIMIT_CORE RLIMIT_CPU RLIMIT_DATA RLIMIT_FSIZE
         RLIMIT_MEMLOCK RLIMIT_MSGQUEUE RLIMIT_NICE RLIMIT_NOFILE RLIMIT_NPROC RLIMIT_RSS RLIMIT_RTPRIO RLIMIT_RTTIME
         RLIMIT_SIGPENDING RLIMIT_STACK

@@ -2,16 +2,15 @@
 
 mod clock;
 mod environment;
+mod etc;
 mod identity;
 mod signal;
+mod spawn;
 
 crate::core_source!("process.rb");
+crate::core_source!("command.rb");
 crate::core_source!("signal.rb");
 crate::core_source!("identity.rb");
 crate::core_source!("environment.rb");
-
-/// The names and values of these constants of the C library.
-macro_rules! libc_constants {
-    ($($name:ident)*) => { [$(($crate::sym!(stringify!($name)), libc::$name as _)),*] };
-}
-use libc_constants;
+crate::core_library!("etc", "etc.rb");
+crate::core_library!("rutile/process_times", "times.rb");
