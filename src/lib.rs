@@ -7,6 +7,7 @@ pub mod heap;
 pub mod iseq;
 pub mod object;
 pub mod regexp;
+mod stdlib;
 pub mod syntax;
 pub mod tier;
 pub mod vm;

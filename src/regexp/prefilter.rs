@@ -133,11 +133,10 @@ fn leading_run(ops: &[Op], facts: &Facts) -> Option<Rc<Class>> {
         // A later start could only end the run where this one has.
         (Op::Run { run: Run { class, max: UNBOUNDED, .. }, .. }, _) if facts.memoizable => Some(class.clone()),
         // There is no boundary inside a word.
-        (Op::Assert(Assertion::WordBoundary { negated: false, .. }), Op::Run { run: Run { class, min: 1.., .. }, .. })
-            if (class.first - word).is_empty() =>
-        {
-            Some(class.clone())
-        }
+        (
+            Op::Assert(Assertion::WordBoundary { negated: false, .. }),
+            Op::Run { run: Run { class, min: 1.., .. }, .. },
+        ) if (class.first - word).is_empty() => Some(class.clone()),
         _ => None,
     }
 }

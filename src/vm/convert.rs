@@ -29,10 +29,7 @@ impl Heap {
 
     #[cold]
     pub fn incompatible_strings(&self, first: Str, second: Str) -> Error {
-        let name = |string: Str| match string.encoding() {
-            crate::object::Encoding::BINARY => "BINARY (ASCII-8BIT)",
-            encoding => encoding.name(),
-        };
+        let name = |string: Str| string.encoding().display_name();
         Error::incompatible_encodings(format!("incompatible character encodings: {} and {}", name(first), name(second)))
     }
 

@@ -268,8 +268,8 @@ impl Vm {
     }
 
     fn report(&mut self, exception: Value) {
-        let is_quiet_signal = self.ivar(exception, sym!("signo")).is_some()
-            && !self.is_a(exception, self.core_class(sym!("Interrupt")));
+        let is_quiet_signal =
+            self.ivar(exception, sym!("signo")).is_some() && !self.is_a(exception, self.core_class(sym!("Interrupt")));
         if !self.is_exit(exception) && !is_quiet_signal && self.call(exception, sym!("__report"), &[]).is_err() {
             let summary = exception.cell().map(|cell| self.summarize(Error::unwinding(cell)));
             eprintln!("{}", summary.unwrap_or_default());

@@ -1,6 +1,6 @@
 //! Joining and repeating Strings.
 
-use super::{check_length, check_writable, compatible_encoding, incompatible, joined_range};
+use super::{check_length, check_writable, compatible_encoding, joined_range};
 use crate::builtins::prelude::*;
 use crate::object::encoding::{CharBytes, Form};
 
@@ -51,7 +51,7 @@ pub(super) fn repeat_into(heap: &Heap, out: Str, unit: &[u8], count: usize) {
 #[inline(always)]
 fn append_string(heap: &Heap, this: Str, other: Str) -> Result<()> {
     check_length(heap, this.len() + other.len())?;
-    this.append(heap, other).ok_or_else(|| incompatible(this.encoding(), other.encoding()))
+    heap.append_string(this, other)
 }
 
 #[method(String, "<<")]
@@ -134,16 +134,16 @@ fn prepend(vm: &mut Vm, this: Str, Rest(others): Rest) -> Result<Str> {
 
 /// An Integer modulo 256.
 #[inline]
-pub(super) fn low_byte(integer: Value) -> u8 {
+pub fn low_byte(integer: Value) -> u8 {
     let of_bignum = |big: Bignum| if big.is_negative() { big.words()[0].wrapping_neg() } else { big.words()[0] } as u8;
     integer.as_fixnum().map_or_else(|| integer.cast().map_or(0, of_bignum), |number| number as u8)
 }
 
-#[method(String, "append_as_bytes", leaf)]
-fn append_as_bytes(heap: &Heap, this: Str, Rest(pieces): Rest) -> Result<Str> {
-    check_writable(heap, this)?;
+#[method(String, "append_as_bytes")]
+fn append_as_bytes(vm: &mut Vm, this: Str, Rest(pieces): Rest) -> Result<Str> {
+    check_writable(vm, this)?;
     if let Some(&wrong) = pieces.iter().find(|piece| !piece.is_integer() && !piece.is::<Str>()) {
-        let class = heap.class_name(wrong);
+        let class = vm.class_name(wrong);
         return Err(Error::type_error(format!("wrong argument type {class} (expected String or Integer)")));
     }
     let own_length = this.len();
@@ -151,10 +151,10 @@ fn append_as_bytes(heap: &Heap, this: Str, Rest(pieces): Rest) -> Result<Str> {
         match piece.cast::<Str>() {
             Some(string) => {
                 let length = if string == this { own_length } else { string.len() };
-                check_length(heap, this.len() + length)?;
-                this.extend(heap, &string.bytes(heap)[..length]);
+                check_length(vm, this.len() + length)?;
+                this.extend(vm, &string.bytes(vm)[..length]);
             }
-            None => this.push(heap, low_byte(*piece)),
+            None => this.push(vm, low_byte(*piece)),
         }
     }
     Ok(this)

@@ -46,11 +46,11 @@ fn replace_method(vm: &mut Vm, this: Str, other: Value) -> Result<Str> {
     replace(vm, this, other)
 }
 
-#[method(String, "initialize_copy", private, leaf)]
-fn replace(heap: &Heap, this: Str, other: Str) -> Result<Str> {
-    check_writable(heap, this)?;
+#[method(String, "initialize_copy", private)]
+fn replace(vm: &mut Vm, this: Str, other: Str) -> Result<Str> {
+    check_writable(vm, this)?;
     if this != other {
-        this.take_from(heap, other.copy(heap));
+        this.take_from(vm, other.copy(vm));
     }
     Ok(this)
 }
@@ -111,7 +111,7 @@ fn to_s(heap: &Heap, this: Str) -> Str {
 }
 
 #[method(String, "to_sym" | "intern", allocates)]
-fn to_sym(heap: &Heap, this: Str) -> Result<Symbol> {
+pub fn to_symbol(heap: &Heap, this: Str) -> Result<Symbol> {
     if !this.is_valid(heap) {
         let (name, text) = (this.encoding().name(), super::inspect(heap, this).text(heap));
         return Err(Error::new(sym!("EncodingError"), format!("invalid symbol in encoding {name} :{text}")));
@@ -134,9 +134,9 @@ fn is_empty(this: Str) -> bool {
     this.is_empty()
 }
 
-#[method(String, "clear", leaf)]
-fn clear(heap: &Heap, this: Str) -> Result<Str> {
-    check_writable(heap, this)?;
+#[method(String, "clear")]
+fn clear(vm: &mut Vm, this: Str) -> Result<Str> {
+    check_writable(vm, this)?;
     this.truncate(0);
     Ok(this)
 }
@@ -188,9 +188,9 @@ fn encoding_of(heap: &Heap, this: Str) -> Value {
     encoding::value(heap, this.encoding())
 }
 
-#[method(String, "force_encoding", leaf)]
-fn force_encoding(heap: &Heap, this: Str, encoding: Encoding) -> Result<Str> {
-    check_writable(heap, this)?;
+#[method(String, "force_encoding")]
+fn force_encoding(vm: &mut Vm, this: Str, encoding: Encoding) -> Result<Str> {
+    check_writable(vm, this)?;
     if encoding != this.encoding() {
         relabel(this, encoding);
     }
@@ -230,11 +230,11 @@ fn getbyte(this: Str, index: i64) -> Option<u8> {
 #[method(String, "setbyte")]
 fn setbyte(vm: &mut Vm, this: Str, index: i64, value: Value) -> Result<Value> {
     let byte = super::append::low_byte(if value.is_fixnum() { value } else { vm.to_int(value)? });
+    check_writable(vm, this)?;
     let at = if index < 0 { index + this.len() as i64 } else { index } as usize;
     if at >= this.len() {
         return Err(Error::index(format!("index {index} out of string")));
     }
-    check_writable(vm, this)?;
     let stays_ascii = byte.is_ascii() && this.cached_code_range() == CodeRange::Ascii;
     this.edit(vm, |bytes| bytes[at] = byte);
     if stays_ascii {
@@ -292,9 +292,9 @@ fn reverse(heap: &Heap, this: Str) -> Str {
     reversed
 }
 
-#[method(String, "reverse!", leaf)]
-fn reverse_in_place(heap: &Heap, this: Str) -> Result<Str> {
-    check_writable(heap, this)?;
-    this.take_from(heap, reverse(heap, this));
+#[method(String, "reverse!")]
+fn reverse_in_place(vm: &mut Vm, this: Str) -> Result<Str> {
+    check_writable(vm, this)?;
+    this.take_from(vm, reverse(vm, this));
     Ok(this)
 }

@@ -6,6 +6,7 @@ mod append;
 mod basics;
 mod case;
 mod chars;
+mod crypt;
 mod inspect;
 mod justify;
 mod normalize;
@@ -18,8 +19,8 @@ mod succ;
 mod translate;
 mod trim;
 
-pub use append::char_string;
-pub use basics::compare;
+pub use append::{char_string, low_byte};
+pub use basics::{compare, to_symbol};
 pub(super) use case::{Mapping, casecmp, equals_folded, map_case};
 pub use chars::{byte_offset, char_at, char_count, char_offset};
 pub(super) use inspect::is_printable;
@@ -31,13 +32,37 @@ pub(super) use slice::element;
 pub(super) use succ::succ;
 
 use crate::builtins::prelude::*;
+use crate::heap::flag;
 
 crate::core_source!("string.rb");
 
 /// Every change to a String starts here.
 #[inline(always)]
-pub fn check_writable(heap: &Heap, string: Str) -> Result<()> {
-    heap.check_frozen(string.value())
+pub fn check_writable(vm: &mut Vm, string: Str) -> Result<()> {
+    if !string.cell().has_flag(flag::FROZEN | Str::CHILLED) {
+        return Ok(());
+    }
+    vm.check_frozen(string)?;
+    thaw(vm, string.value())
+}
+
+/// Marks a chilled String as one that `Symbol#to_s` gave.
+pub(super) const SYMBOL_NAME: u8 = flag::KIND_SPECIFIC[1];
+
+/// If the value is a chilled String, warns that it is being changed, and makes it an ordinary one.
+#[cold]
+pub fn thaw(vm: &mut Vm, value: Value) -> Result<()> {
+    let Some(string) = value.cast::<Str>().filter(|string| string.cell().has_flag(Str::CHILLED)) else { return Ok(()) };
+    string.cell().set_flag(Str::CHILLED, false);
+    if !vm.deprecation_warnings {
+        Ok(())
+    } else if string.cell().has_flag(SYMBOL_NAME) {
+        vm.warn_deprecated(format!("string returned by :{}.to_s will be frozen in the future", string.text(vm)))
+    } else {
+        vm.warn_deprecated(
+            "literal string will be frozen in the future (run with --debug-frozen-string-literal for more information)",
+        )
+    }
 }
 
 /// Whether each byte is a character.
@@ -49,7 +74,7 @@ pub fn is_bytewise(heap: &Heap, string: Str) -> bool {
 /// The encoding that two Strings have together.
 #[inline(always)]
 pub fn compatible_encoding(heap: &Heap, a: Str, b: Str) -> Result<Encoding> {
-    a.joint_encoding(heap, b).ok_or_else(|| incompatible(a.encoding(), b.encoding()))
+    a.joint_encoding(heap, b).ok_or_else(|| heap.incompatible_strings(a, b))
 }
 
 #[cold]
@@ -79,7 +104,7 @@ fn check_not_dummy(encoding: Encoding) -> Result<()> {
 
 /// Refuses a result that no String can hold.
 #[inline]
-pub(super) fn check_length(heap: &Heap, length: usize) -> Result<()> {
+pub fn check_length(heap: &Heap, length: usize) -> Result<()> {
     if length > Str::MAX_LENGTH / 4 { heap.check_size(length, 1) } else { Ok(()) }
 }
 

@@ -68,13 +68,14 @@ fn slice_out(vm: &mut Vm, this: Str, index: Value, Opt(second): Opt<Value>) -> R
 }
 
 /// Replaces whole characters.
-pub(super) fn replace_bytes(heap: &Heap, this: Str, span: Span, new: Str) -> Result<()> {
-    splice(heap, this, span, new, 0..new.len())
+pub(super) fn replace_bytes(vm: &mut Vm, this: Str, span: Span, new: Str) -> Result<()> {
+    splice(vm, this, span, new, 0..new.len())
 }
 
 #[inline]
-fn splice(heap: &Heap, this: Str, span: Span, source: Str, part: Span) -> Result<()> {
-    check_writable(heap, this)?;
+fn splice(vm: &mut Vm, this: Str, span: Span, source: Str, part: Span) -> Result<()> {
+    check_writable(vm, this)?;
+    let heap: &Heap = vm;
     let encoding = compatible_encoding(heap, this, source)?;
     check_length(heap, this.len() + part.len())?;
     let code_range = match (this.cached_code_range(), source.code_range(heap)) {
@@ -83,7 +84,7 @@ fn splice(heap: &Heap, this: Str, span: Span, source: Str, part: Span) -> Result
         _ if this.is_empty() || source.is_empty() && encoding != source.encoding() => CodeRange::Unknown,
         (ours, theirs) => joined_range(ours, theirs),
     };
-    match source.bytes(heap)[part] {
+    match *source.bytes(heap).get(part).unwrap_or_default() {
         [byte] if span.len() == 1 && span.end <= this.len() => this.edit(heap, |bytes| bytes[span.start] = byte),
         ref bytes => this.splice(heap, span, bytes),
     }
@@ -154,16 +155,16 @@ fn matched_group(vm: &mut Vm, this: Str, pattern: Value, group: Option<Value>) -
     }))
 }
 
-#[method(String, "insert", leaf)]
-fn insert(heap: &Heap, this: Str, index: i64, other: Str) -> Result<Str> {
+#[method(String, "insert")]
+fn insert(vm: &mut Vm, this: Str, index: i64, other: Str) -> Result<Str> {
     let at = match index {
         -1 => this.len(),
         _ => {
             let index = index + i64::from(index < 0);
-            index_offset(heap, this, index).ok_or_else(|| index_outside(index))?
+            index_offset(vm, this, index).ok_or_else(|| index_outside(index))?
         }
     };
-    replace_bytes(heap, this, at..at, other).map(|()| this)
+    replace_bytes(vm, this, at..at, other).map(|()| this)
 }
 
 #[inline]

@@ -102,10 +102,10 @@ pub fn succ(heap: &Heap, this: Str) -> Str {
     out
 }
 
-#[method(String, "succ!" | "next!", leaf)]
-fn succ_in_place(heap: &Heap, this: Str) -> Result<Str> {
-    check_writable(heap, this)?;
-    this.take_from(heap, succ(heap, this));
+#[method(String, "succ!" | "next!")]
+fn succ_in_place(vm: &mut Vm, this: Str) -> Result<Str> {
+    check_writable(vm, this)?;
+    this.take_from(vm, succ(vm, this));
     Ok(this)
 }
 

@@ -154,7 +154,7 @@ macro_rules! trimmers {
         }
 
         #[method(String, $bang)]
-        fn $in_place($context: $($context_type)*, $this: Str $(, $parameter: $type)?) -> Result<Option<Str>> {
+        fn $in_place($context: &mut Vm, $this: Str $(, $parameter: $type)?) -> Result<Option<Str>> {
             check_writable($context, $this)?;
             let kept = $kept;
             Ok(keep($context, $this, kept))

@@ -33,7 +33,9 @@ fn to_sym(this: Symbol) -> Symbol {
 
 #[method(Symbol, "to_s" | "id2name", allocates)]
 fn to_s(heap: &Heap, this: Symbol) -> Str {
-    heap.symbol_string(this)
+    let name = heap.symbol_string(this);
+    name.cell().set_flag(Str::CHILLED | string::SYMBOL_NAME, true);
+    name
 }
 
 /// The frozen Strings that `Symbol#name` has given.

@@ -1,0 +1,4 @@
+//! Libraries inside the binary, which `require` finds.
+
+mod json;
+mod stringio;
