@@ -47,7 +47,7 @@ struct Emitter<'a> {
     ast: &'a Ast,
     facts: &'a Facts,
     alphabet: Alphabet,
-    /// Every choice is a `Split` behind a `Memo`, and no loop has a counter.
+    /// Every choice is a `Split` behind a `Memo`, no loop has a counter, and calls are written out.
     memoize: bool,
     ops: Vec<Op>,
     labels: Vec<Pc>,
@@ -182,7 +182,7 @@ impl Emitter<'_> {
     }
 
     fn is_called(&self, group: Group) -> bool {
-        self.facts.called.get(group as usize) == Some(&true)
+        !self.memoize && self.facts.called.get(group as usize) == Some(&true)
     }
 
     /// The class of a node that matches exactly one character.
@@ -241,6 +241,7 @@ impl Emitter<'_> {
             Node::Absent(body) => self.absent(body, context.uncertain()),
             Node::Look { body, behind, negated } => self.look(body, behind, negated, context),
             Node::Backreference(ref reference) => self.op(Op::Backreference(Rc::new(reference.clone()))),
+            Node::Call(group) if self.memoize => self.child(ast.groups[group as usize], context.uncertain()),
             Node::Call(group) => self.op(Op::Call(group)),
             Node::Conditional { ref groups, then, otherwise } => {
                 let [second, end] = self.labels();
@@ -272,7 +273,8 @@ impl Emitter<'_> {
         } else if self.facts.reads_captures {
             (Op::Open(group), Op::Store(2 * group + 1))
         } else {
-            (if context.certain { Op::Save(2 * group) } else { Op::Open(group) }, Op::Save(2 * group + 1))
+            let is_only_use = context.certain && self.facts.called.is_empty();
+            (if is_only_use { Op::Save(2 * group) } else { Op::Open(group) }, Op::Save(2 * group + 1))
         };
         self.op(open);
         self.child(body, context);
@@ -341,35 +343,37 @@ impl Emitter<'_> {
             self.split(greedy, turn, exit, context);
             self.bind(turn);
             self.op(Op::Increment(counter));
-            self.turn(body, head, exit, context);
+            self.turn(body, exit, context);
+            self.op(Op::Jump(head));
         } else if max == UNBOUNDED {
             // Entering the loop in the middle spares a copy, which nested loops would multiply.
             let enters_midway = min > 0 && !(is_small && self.facts[body].size <= 2);
-            (u32::from(enters_midway)..min).for_each(|_| self.child(body, context));
+            (u32::from(enters_midway)..min).for_each(|_| self.turn(body, exit, context));
             if enters_midway {
                 self.op(Op::Jump(turn));
             }
             self.bind(head);
             self.split(greedy, turn, exit, context);
             self.bind(turn);
-            self.turn(body, head, exit, context);
+            self.turn(body, exit, context);
+            self.op(Op::Jump(head));
         } else {
-            (0..min).for_each(|_| self.child(body, context));
+            (0..min).for_each(|_| self.turn(body, exit, context));
             for _ in min..max {
                 let [more] = self.labels();
                 self.split(greedy, more, exit, context);
                 self.bind(more);
-                self.child(body, context);
+                if max == 1 { self.child(body, context) } else { self.turn(body, exit, context) }
             }
         }
         self.bind(exit);
     }
 
     /// One turn of a loop, which is its last if it gets nowhere.
-    fn turn(&mut self, body: NodeId, head: Label, exit: Label, context: Context) {
+    fn turn(&mut self, body: NodeId, exit: Label, context: Context) {
         if !self.facts[body].may_be_empty() {
             self.child(body, context);
-        } else if self.facts.reads_captures && self.facts[body].has_capture {
+        } else if self.facts[body].has_capture {
             let (start, _height) = (self.register(), self.register());
             self.op(Op::BeginTurn(start));
             self.child(body, context);
@@ -380,7 +384,6 @@ impl Emitter<'_> {
             self.child(body, context);
             self.op(Op::ExitIfEmpty { start, exit });
         }
-        self.op(Op::Jump(head));
     }
 
     fn enclosed(&self, body: NodeId, end: Label, context: Context) -> Context {

@@ -67,6 +67,7 @@ pub struct Facts {
     nodes: Vec<Fact>,
     /// Which groups are the target of a subexpression call; empty if none is.
     pub called: Vec<bool>,
+    is_recursive: bool,
     /// A backreference or a condition looks at what was captured.
     pub reads_captures: bool,
     /// Whether a match from some instruction and position succeeds depends on nothing else.
@@ -86,7 +87,14 @@ impl Index<NodeId> for Facts {
 impl Facts {
     pub fn new(ast: &Ast) -> Result<Facts> {
         let nodes = vec![Fact::default(); ast.nodes.len()];
-        let mut facts = Facts { nodes, called: Vec::new(), reads_captures: false, memoizable: true, linear: true };
+        let mut facts = Facts {
+            nodes,
+            called: Vec::new(),
+            is_recursive: false,
+            reads_captures: false,
+            memoizable: true,
+            linear: true,
+        };
         for node in &ast.nodes {
             match *node {
                 Node::Call(group) => {
@@ -99,19 +107,22 @@ impl Facts {
             }
         }
         let has_calls = !facts.called.is_empty();
+        facts.is_recursive = has_calls && has_cycle(ast, <[NodeId]>::len);
         // A call may come before its group, so lengths are refined until they settle.
         while facts.refine(ast) && has_calls {}
-        facts.memoizable &= !has_calls && !facts.reads_captures;
+        facts.memoizable &= !facts.is_recursive && !facts.reads_captures;
         facts.linear = facts.memoizable;
         for node in &ast.nodes {
             if let Node::Atomic(body) | Node::Look { body, .. } = *node {
-                facts.linear &= !facts[body].has_capture;
+                facts.linear &= !facts[body].has_capture || facts[body].max.is_some();
             }
             if let Node::Look { body, behind: true, negated } = node {
                 facts.check_lookbehind(ast.branches(body), *negated)?;
             }
         }
-        if has_calls && (ast.groups.iter().any(|&group| facts[group].min.is_none()) || facts.is_left_recursive(ast)) {
+        if facts.is_recursive
+            && (ast.groups.iter().any(|&group| facts[group].min.is_none()) || facts.is_left_recursive(ast))
+        {
             return Err("never ending recursion".into());
         }
         Ok(facts)
@@ -170,8 +181,15 @@ impl Facts {
             },
             Node::Backreference(_) => anything,
             Node::Call(group) => {
-                let Fact { min, max, forward_only, .. } = self[ast.groups[group as usize]];
-                Fact { min, max, forward_only, has_capture: true, size: 1, ..Fact::default() }
+                let Fact { min, max, forward_only, size, .. } = self[ast.groups[group as usize]];
+                Fact {
+                    min,
+                    max,
+                    forward_only,
+                    has_capture: true,
+                    size: if self.is_recursive { 1 } else { size },
+                    ..Fact::default()
+                }
             }
             Node::Conditional { then, otherwise, .. } => Fact { forward_only: true, ..self[then].or(self[otherwise]) },
         }
@@ -186,30 +204,32 @@ impl Facts {
 
     /// Whether some group can call itself without consuming a character.
     fn is_left_recursive(&self, ast: &Ast) -> bool {
-        let mut grounded = vec![false; ast.nodes.len()];
-        loop {
-            let mut changed = false;
-            for (index, node) in ast.nodes.iter().enumerate() {
-                let is = |id: &NodeId| grounded[id.0 as usize];
-                let now = match node {
-                    Node::Sequence(items) => {
-                        let last = items.iter().position(|&item| !self[item].may_be_empty());
-                        items[..last.map_or(items.len(), |last| last + 1)].iter().all(is)
-                    }
-                    Node::Alternation(branches) => branches.iter().all(is),
-                    Node::Repeat(body, count) => count.max == 0 || is(body),
-                    Node::Capture(body, _) | Node::Atomic(body) | Node::Absent(body) | Node::Look { body, .. } => {
-                        is(body)
-                    }
-                    Node::Conditional { then, otherwise, .. } => is(then) && is(otherwise),
-                    Node::Call(group) => is(&ast.groups[*group as usize]),
-                    _ => true,
-                };
-                changed |= std::mem::replace(&mut grounded[index], now) != now;
-            }
-            if !changed {
-                return grounded.contains(&false);
-            }
+        has_cycle(ast, |items| {
+            items.iter().position(|&id| !self[id].may_be_empty()).map_or(items.len(), |last| last + 1)
+        })
+    }
+}
+
+/// Whether calls can lead from a node back to itself, going through the first `reached` items of each sequence.
+fn has_cycle(ast: &Ast, reached: impl Fn(&[NodeId]) -> usize) -> bool {
+    let mut grounded = vec![false; ast.nodes.len()];
+    loop {
+        let mut changed = false;
+        for (index, node) in ast.nodes.iter().enumerate() {
+            let is = |id: &NodeId| grounded[id.0 as usize];
+            let now = match node {
+                Node::Sequence(items) => items[..reached(items)].iter().all(is),
+                Node::Alternation(branches) => branches.iter().all(is),
+                Node::Repeat(body, count) => count.max == 0 || is(body),
+                Node::Capture(body, _) | Node::Atomic(body) | Node::Absent(body) | Node::Look { body, .. } => is(body),
+                Node::Conditional { then, otherwise, .. } => is(then) && is(otherwise),
+                Node::Call(group) => is(&ast.groups[*group as usize]),
+                _ => true,
+            };
+            changed |= std::mem::replace(&mut grounded[index], now) != now;
+        }
+        if !changed {
+            return grounded.contains(&false);
         }
     }
 }

@@ -86,7 +86,16 @@ proptest! {
 #[test]
 fn work_is_linear_without_backreferences() {
     let text = "a".repeat(20_000) + "!";
-    for source in [r"^(a*)*$", r"(a|a)+\d", r"(?:a?){9}a*a*\d", r"(?>a*a)\d", r"(?:(?=a*)a)*\d", r"(?:(?!a*\d)a)*\d"] {
+    for source in [
+        r"^(a*)*$",
+        r"(a|a)+\d",
+        r"(?:a?){9}a*a*\d",
+        r"(?>a*a)\d",
+        r"(?:(?=a*)a)*\d",
+        r"(?:(?!a*\d)a)*\d",
+        r"(a*)*\g<1>*\d",
+        r"(()|()|a|())*\d",
+    ] {
         let mut polls = 0..200;
         let mut poll = || polls.next().map_or(ControlFlow::Break(()), |_| ControlFlow::Continue(()));
         assert_eq!(regex(source).search(forward(&text), &mut Scratch::default(), &mut poll), Ok(false), "{source}");

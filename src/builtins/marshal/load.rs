@@ -16,8 +16,8 @@ struct Loader<'a> {
     input: Input,
     symbols: Vec<Symbol>,
     objects: ValueVec,
-    /// Which of `objects` are fully read.
-    complete: Vec<bool>,
+    /// For each of `objects`, whether the callback hears of links to it: not before it is fully read.
+    announces_links: Vec<bool>,
     classes: HashMap<Symbol, Class>,
     /// Roots the values of `classes`.
     kept_classes: ValueVec,
@@ -44,8 +44,8 @@ fn marshal_load(vm: &mut Vm, source: Value, callback: Option<Value>, freezes: bo
         )));
     }
     let (objects, kept_classes) = (ValueVec::with_capacity(vm, 16), ValueVec::with_capacity(vm, 0));
-    let (symbols, complete, classes) = Default::default();
-    Loader { vm, input, symbols, objects, complete, classes, kept_classes, callback, freezes }.object()
+    let (symbols, announces_links, classes) = Default::default();
+    Loader { vm, input, symbols, objects, announces_links, classes, kept_classes, callback, freezes }.object()
 }
 
 /// The class or module with this full name.
@@ -138,7 +138,7 @@ impl Loader<'_> {
     /// Gives `value` the next number. Links to it work from now on, even from inside it.
     fn number(&mut self, value: impl Into<Value>) -> usize {
         self.objects.push(self.vm, value);
-        self.complete.push(false);
+        self.announces_links.push(false);
         self.objects.len() - 1
     }
 
@@ -204,7 +204,7 @@ impl Loader<'_> {
             tag::LINK => {
                 let index = self.input.long(self.vm)? as usize;
                 let value = *self.objects.get(index).ok_or_else(|| format_error(" (unlinked)"))?;
-                return if self.complete[index] { self.announce(value) } else { Ok(value) };
+                return if self.announces_links[index] { self.announce(value) } else { Ok(value) };
             }
             _ => return self.numbered_object(tag, prefixes),
         };
@@ -244,7 +244,7 @@ impl Loader<'_> {
                 _ => self.vm.freeze(value),
             }
         }
-        self.complete[index] = true;
+        self.announces_links[index] = !matches!(tag, tag::USER_BYTES | tag::USER_OBJECT);
         self.announce(value)
     }
 

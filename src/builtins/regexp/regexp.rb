@@ -38,7 +38,7 @@ class Regexp
       source.b
     end
     encoding = fixed || Encoding::BINARY
-    Regexp.new(sources.join("|".encode(encoding).b).force_encoding(encoding), fixed ? Regexp::FIXEDENCODING : 0)
+    Regexp.new(sources.join("|".encode(encoding).b).force_encoding(encoding))
   end
 end
 

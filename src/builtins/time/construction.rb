@@ -104,7 +104,7 @@ class Time
     return __set(seconds, nanos) if Primitive.same(zone, :utc)
     return __set(seconds - zone, nanos).__in_zone(zone) if Numeric === zone
 
-    universal = Time.__reading(zone.local_to_utc(Time.__whole(seconds)))
+    universal = Primitive.to_int(zone.local_to_utc(Time.__whole(seconds)).to_i)
     __set(universal, nanos).__in_object(zone, seconds - universal)
   end
 

@@ -200,7 +200,10 @@ class Time
     raise ArgumentError, "negative ndigits given" if digits < 0
 
     scale = 10**digits
-    Primitive.allocate(Time).__set(to_i, Rational(yield(subsec * scale) * 1_000_000_000, scale)).__in_zone_of(self)
+    result = Primitive.time_copy(Primitive.allocate(Time), self)
+    result.__set(to_i, Rational(yield(subsec * scale) * 1_000_000_000, scale))
+    # The next second may be in summer time, but a local time from before TZ changed stays in its zone.
+    Primitive.time_is_local(self) && getlocal.zone != zone ? result : result.__in_zone_of(self)
   end
 
   # Marshal's form: UTC's fields packed into two words, and the rest in nameless instance variables.
