@@ -102,6 +102,19 @@ pub fn char_string(heap: &Heap, number: Value, encoding: Encoding) -> Result<Str
     Ok(heap.string(&char_bytes(number, encoding)?, encoding))
 }
 
+#[method(Integer, "chr", leaf)]
+fn integer_char(heap: &Heap, this: Value, Opt(encoding): Opt<Encoding>) -> Result<Str> {
+    match (this.as_fixnum(), encoding) {
+        (Some(code @ 0..0x80), None) => Ok(heap.string_in_range(&[code as u8], Encoding::US_ASCII, CodeRange::Ascii)),
+        (Some(code @ 0x80..0x100), None) => Ok(heap.string(&[code as u8], Encoding::BINARY)),
+        _ => char_string(
+            heap,
+            this,
+            encoding.or(crate::builtins::encoding::defaults(heap).1).unwrap_or(Encoding::BINARY),
+        ),
+    }
+}
+
 #[method(String, "concat")]
 fn concat(vm: &mut Vm, this: Str, Rest(others): Rest) -> Result<Str> {
     if let [other] = *others {
