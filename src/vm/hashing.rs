@@ -161,6 +161,11 @@ impl Heap {
         Some(HashEntry::Vacant(code))
     }
 
+    #[inline]
+    fn is_plain_string(&self, string: Value) -> bool {
+        string.class_id() == ClassId::STRING || self.class_of(string).id == ClassId::STRING
+    }
+
     /// Stores at an entry that has just been looked up.
     #[inline(always)]
     pub fn hash_fill(&self, hash: Hash, entry: HashEntry, mut key: Value, value: Value) -> Result<()> {
@@ -171,7 +176,7 @@ impl Heap {
             }
             HashEntry::Vacant(code) => {
                 if let Some(string) =
-                    key.cast::<Str>().filter(|_| key.class_id() == ClassId::STRING && !hash.compares_by_identity())
+                    key.cast::<Str>().filter(|_| self.is_plain_string(key) && !hash.compares_by_identity())
                 {
                     key = string.frozen(self).value();
                 }

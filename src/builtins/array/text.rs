@@ -1,7 +1,7 @@
 //! `join` and `inspect`.
 
-use crate::builtins::numeric;
 use crate::builtins::prelude::*;
+use crate::builtins::{enumerable, numeric};
 
 #[method(Array, "inspect" | "to_s")]
 fn inspect(vm: &mut Vm, this: Array) -> Result<Str> {
@@ -11,7 +11,7 @@ fn inspect(vm: &mut Vm, this: Array) -> Result<Str> {
         }
         let text = vm.ascii("[");
         for (index, element) in this.iter().enumerate() {
-            let shown = vm.inspect(element)?;
+            let shown = enumerable::inspect(vm, element)?;
             if index == 0 {
                 text.set_encoding(shown.encoding())
             } else {

@@ -62,6 +62,6 @@ module Comparable
   def __refuse_limits(limits)
     Kernel.raise ArgumentError, "cannot clamp with an exclusive range" if Primitive.is_range(limits)
 
-    Kernel.raise TypeError, "wrong argument type #{Primitive.class_of(limits)} (expected Range)"
+    Kernel.raise TypeError, "wrong argument type #{Primitive.operand_name(limits)} (expected Range)"
   end
 end

@@ -1,7 +1,7 @@
 //! Enumerable, and the conversions and checks that all the collections' Ruby methods share.
 
 use crate::builtins::prelude::*;
-use crate::builtins::{array, comparable};
+use crate::builtins::{array, comparable, string};
 use crate::vm::HashEntry;
 use std::cmp::Ordering;
 
@@ -68,7 +68,10 @@ fn try_to_ary(vm: &mut Vm, value: Value) -> Result<Option<Array>> {
 fn to_pair(vm: &mut Vm, element: Value, Opt(index): Opt<i64>) -> Result<Array> {
     let place = index.map(|index| format!(" at {index}"));
     let Some(pair) = vm.try_to_ary(element)? else {
-        let (class, place) = (vm.class_name(element), place.unwrap_or_default());
+        let (class, place) = match place {
+            Some(place) => (vm.class_name(element), place),
+            None => (vm.describe_operand(element), String::new()),
+        };
         return Err(Error::type_error(format!("wrong element type {class}{place} (expected array)")));
     };
     match (pair.len(), place) {
@@ -121,9 +124,10 @@ pub fn tally_one(vm: &mut Vm, counts: Hash, element: Value) -> Result<()> {
     Ok(())
 }
 
+/// An element, as its collection's `inspect` shows it.
 #[primitive]
-fn inspect(vm: &mut Vm, value: Value) -> Result<Str> {
-    vm.inspect(value)
+pub fn inspect(vm: &mut Vm, value: Value) -> Result<Str> {
+    vm.inspect(value).map(|text| string::joinable(vm, text))
 }
 
 /// Calls a method, unless that same call is under way; then it answers `nil`.

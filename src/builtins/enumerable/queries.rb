@@ -101,7 +101,7 @@ module Enumerable
         lists.each { |list| Primitive.array_push(row, list[index]) }
       end
       index += 1
-      result ? Primitive.array_push(result, row) : yield(row)
+      result ? Primitive.array_push(result, row) : yield(others.empty? ? packed : row)
     end
     result
   end

@@ -33,7 +33,7 @@ module Enumerable
   def chunk(&classify)
     return Enumerator.__over(self, :chunk, :size) unless block_given?
 
-    Enumerator.new(-> { __known_size }) do |output|
+    Enumerator.new do |output|
       run = run_key = nil
       each do |packed|
         key = classify.call(packed)

@@ -2,7 +2,9 @@
 class Enumerator
   class ArithmeticSequence < Enumerator
     class << self
-      undef new, allocate
+      undef new
+
+      def allocate = raise(TypeError, "allocator undefined for #{self}")
     end
 
     def begin = @first

@@ -76,7 +76,7 @@ class Enumerator
 
         size
       end
-      sizes.inject(1, :*) if sizes.all? { |size| Primitive.is_integer(size) || Primitive.is_float(size) }
+      sizes.inject(1, :*) if sizes.all? { |size| Primitive.is_integer(size) || Float::INFINITY.eql?(size) }
     end
 
     def rewind = super
@@ -98,7 +98,7 @@ class Enumerator
     end
 
     def __rewind_source
-      @factors.reverse_each { |factor| factor.rewind if Primitive.responds_to(factor, :rewind) }
+      @factors.each { |factor| factor.rewind if Primitive.responds_to(factor, :rewind) }
     end
 
     def __inspect_source = @factors.inspect

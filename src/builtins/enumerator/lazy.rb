@@ -76,9 +76,7 @@ class Enumerator
       __stage(:zip, :__zip_enumerables, others, :size, others)
     end
 
-    def with_index(offset = 0, &block) = __stage(:with_index, :__indexed, [offset || 0, block], :size, [offset])
-
-    def each_with_index(*, &block) = block ? with_index(0, &block) : super()
+    def with_index(offset = 0, &block) = __stage(:with_index, :__indexed, [offset.nil? ? 0 : offset, block], :size, [offset])
 
     def chunk(*) = super.lazy
 
@@ -143,25 +141,25 @@ class Enumerator
     def __first(count, *more)
       return if count == 0
 
-      each(*more) do |*values|
-        yield(*values)
+      each(*more) do |packed|
+        yield(packed)
         break if (count -= 1) == 0
       end
     end
 
-    def __after(count, *more) = each(*more) { |*values| count > 0 ? count -= 1 : yield(*values) }
+    def __after(count, *more) = each(*more) { |packed| count > 0 ? count -= 1 : yield(packed) }
 
     def __take_while(block, *more)
       each(*more) do |*values|
         break unless block.call(*values)
 
-        yield(*values)
+        yield(__pack(values))
       end
     end
 
     def __drop_while(block, *more)
       dropping = true
-      each(*more) { |*values| yield(*values) unless dropping &&= block.call(*values) }
+      each(*more) { |*values| yield(__pack(values)) unless dropping &&= block.call(*values) }
     end
 
     def __distinct(block, *more)
@@ -183,7 +181,7 @@ class Enumerator
     end
 
     def __indexed((offset, block), *more)
-      index = offset - 1
+      index = Primitive.to_int(offset) - 1
       each(*more) do |packed|
         index += 1
         block&.call(packed, index)

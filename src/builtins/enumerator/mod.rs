@@ -21,12 +21,10 @@ fn enumerator(vm: &mut Vm, receiver: Value, method: Value, arguments: Rest) -> R
     sized_enumerator(vm, receiver, method, Value::NIL, arguments)
 }
 
-/// Copies the hidden instance variables, for an `initialize_copy` that is called by hand.
+/// For an `initialize_copy` that is called by hand: `dup` has copied the instance variables already.
 #[primitive(leaf)]
 fn copy_state(heap: &Heap, from: Value, to: Value) -> Value {
-    for name in heap.ivar_names(from).into_iter().filter(|&name| !heap.symbols.bytes(name).starts_with(b"@")) {
-        heap.set_ivar(to, name, heap.ivar(from, name));
-    }
+    heap.copy_ivars(from, to);
     to
 }
 

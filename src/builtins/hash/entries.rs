@@ -1,6 +1,6 @@
 //! Reading and changing a Hash's entries without a block.
 
-use super::hash_empty_like;
+use super::{hash_duplicate, hash_empty_like};
 use crate::builtins::array::dig_into;
 use crate::builtins::prelude::*;
 use crate::object::Position;
@@ -87,7 +87,7 @@ fn has_value(vm: &mut Vm, this: Hash, value: Value) -> Result<bool> {
 #[method(Hash, "assoc")]
 fn assoc(vm: &mut Vm, this: Hash, key: Value) -> Result<Option<Array>> {
     let mut entry = vm.hash_find(this, key)?.and_then(|(position, _)| this.entry(position)).map(Into::into);
-    if entry.is_none() && !this.compares_by_identity() {
+    if entry.is_none() {
         entry = find_entry(vm, this, key, |[key, _]| key)?;
     }
     Ok(entry.map(|entry| vm.array(&entry)))
@@ -164,7 +164,7 @@ fn remove_nils(hash: Hash) -> bool {
 
 #[method(Hash, "compact", allocates)]
 fn compact(heap: &Heap, this: Hash) -> Hash {
-    let result = this.copy(heap);
+    let result = hash_duplicate(heap, this);
     remove_nils(result);
     result
 }

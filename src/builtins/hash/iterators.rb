@@ -16,7 +16,10 @@ class Hash
 
   def fetch_values(*keys, &block) = keys.map { |key| __fetch(key, &block) }
 
-  def to_proc = ->(key) { Primitive.hash_index(self, key) }
+  def to_proc
+    hash = self
+    ->(key) { Primitive.hash_index(hash, key) }
+  end
 
   # A block that would take the pair apart gets the key and the value without one.
   def each(&block)

@@ -2,7 +2,7 @@
 
 use crate::builtins::array::append_ascii;
 use crate::builtins::prelude::*;
-use crate::builtins::symbol;
+use crate::builtins::{enumerable, symbol};
 
 #[method(Hash, "inspect" | "to_s")]
 fn inspect(vm: &mut Vm, this: Hash) -> Result<Str> {
@@ -18,7 +18,7 @@ fn inspect(vm: &mut Vm, this: Hash) -> Result<Str> {
                     let name = vm.symbol_string(name);
                     (vm.inspect(name.value())?, ": ")
                 }
-                None => (vm.inspect(key)?, " => "),
+                None => (enumerable::inspect(vm, key)?, " => "),
             };
             if index == 0 {
                 text.set_encoding(shown.encoding())
@@ -27,7 +27,7 @@ fn inspect(vm: &mut Vm, this: Hash) -> Result<Str> {
             }
             vm.append_string(text, shown)?;
             append_ascii(vm, text, separator);
-            let shown = vm.inspect(value)?;
+            let shown = enumerable::inspect(vm, value)?;
             vm.append_string(text, shown)?;
         }
         append_ascii(vm, text, "}");

@@ -88,6 +88,10 @@ impl MethodObject {
     /// What methods with the same definition have in common.
     fn definition(&self, vm: &mut Vm) -> Result<(usize, Value)> {
         Ok(match self.body(vm)? {
+            // Each name of a core method is compiled on its own.
+            Body::Code(_) if let Some(core) = self.method.filter(|method| method.is_builtin) => {
+                (3, core.original_name.value())
+            }
             Body::Code(code) => {
                 let scope =
                     if let Role::ClosureMethod(closure) = code.role { closure.env().into() } else { Value::NIL };

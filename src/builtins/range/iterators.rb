@@ -51,21 +51,18 @@ class Range
   def %(stride, &block) = __step(:%, stride, &block)
 
   def bsearch(&block)
-    return Enumerator.__over(self, :bsearch, nil) unless block_given?
-
     low = Primitive.range_begin(self)
     high = Primitive.range_end(self)
-    return __bsearch_floats(low, high, &block) if Primitive.is_float(low) || Primitive.is_float(high)
-
-    if Primitive.is_integer(low) && Primitive.is_integer(high)
-      __bisect(low, Primitive.range_is_exclusive(self) ? high : high + 1, &block)
-    elsif Primitive.is_integer(low) && high.nil?
-      __bsearch_outwards(low, 1, &block)
-    elsif low.nil? && Primitive.is_integer(high)
-      __bsearch_outwards(Primitive.range_is_exclusive(self) ? high - 1 : high, -1, &block)
-    else
+    in_floats = Primitive.is_float(low) || Primitive.is_float(high)
+    unless in_floats || (Primitive.is_integer(low) ? Primitive.is_integer(high) || high.nil? : low.nil? && Primitive.is_integer(high))
       raise TypeError, "can't do binary search for #{Primitive.class_of(low)}"
     end
+    return Enumerator.__over(self, :bsearch, nil) unless block_given?
+    return __bsearch_floats(low, high, &block) if in_floats
+    return __bsearch_outwards(low, 1, &block) if high.nil?
+
+    high -= 1 if Primitive.range_is_exclusive(self)
+    low.nil? ? __bsearch_outwards(high, -1, &block) : __bisect(low, high + 1, &block)
   end
 
   private

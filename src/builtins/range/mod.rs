@@ -58,9 +58,6 @@ fn set_ends(vm: &mut Vm, range: Range, begin: Value, end: Value, exclusive: bool
         return Err(Error::name("'initialize' called twice", sym!("initialize"), range));
     }
     range.initialize(vm, begin, end, exclusive);
-    if vm.class_of(range).id == ClassId::RANGE {
-        vm.freeze(range.value());
-    }
     Ok(range)
 }
 
@@ -69,7 +66,11 @@ fn initialize(vm: &mut Vm, this: Range, begin: Value, end: Value, Opt(exclusive)
     if !begin.is_nil() && !end.is_nil() && !this.is_initialized() && partial_order(vm, begin, end)?.is_none() {
         return Err(Error::argument("bad value for range"));
     }
-    set_ends(vm, this, begin, end, exclusive.unwrap_or(false))
+    set_ends(vm, this, begin, end, exclusive.unwrap_or(false))?;
+    if vm.class_of(this).id == ClassId::RANGE {
+        vm.freeze(this.value());
+    }
+    Ok(this)
 }
 
 #[method(Range, "initialize_copy", private)]

@@ -17,6 +17,8 @@ class Range
 
     last = Primitive.range_end(self)
     return __covers?(value) if __linear?(last)
+    return true if first.nil? && last.nil? && (Primitive.is_a(value, Numeric) || Primitive.is_a(value, Time))
+
     raise TypeError, "cannot determine inclusion in beginless/endless ranges" if first.nil? || last.nil?
     return super unless Primitive.is_string(first) && Primitive.is_string(last)
 

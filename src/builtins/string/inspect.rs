@@ -92,6 +92,23 @@ pub fn inspect(heap: &Heap, this: Str) -> Str {
     out
 }
 
+/// What an element's `inspect` gave, with escapes for the characters that could not be joined to other such texts.
+pub fn joinable(heap: &Heap, text: Str) -> Str {
+    let (mut rest, encoding) = (text.bytes(heap), text.encoding());
+    if text.is_ascii(heap) || encoding == encoding::for_inspect(heap) {
+        return text;
+    }
+    let out = heap.string_with_capacity(rest.len(), Encoding::US_ASCII);
+    while let Some(char) = rest.split_off(..encoding.char_len(rest)).filter(|char| !char.is_empty()) {
+        match encoding.decode(char) {
+            Some((code @ ..0x80, _)) => out.push(heap, code as u8),
+            Some((code, _)) => write_escape(heap, out, code, encoding.is_unicode()),
+            None => char.iter().for_each(|&byte| write_escape(heap, out, byte.into(), false)),
+        }
+    }
+    out
+}
+
 #[method(String, "dump", allocates)]
 pub fn dump(heap: &Heap, this: Str) -> Str {
     let (mut rest, encoding) = (this.bytes(heap), this.encoding());

@@ -24,7 +24,7 @@ pub use basics::{compare, to_symbol};
 pub(super) use case::{Mapping, casecmp, equals_folded, map_case};
 pub use chars::{byte_offset, char_at, char_count, char_offset};
 pub(super) use inspect::is_printable;
-pub use inspect::{dump, inspect};
+pub use inspect::{dump, inspect, joinable};
 pub use scrub::scrub_with;
 pub(super) use search::ends_with_any;
 pub use search::find;
