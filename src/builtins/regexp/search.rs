@@ -178,6 +178,10 @@ impl<'a> Searcher<'a> {
         match needle {
             Needle::Regexp(regexp) => Searcher::of_regexp(vm, regexp, subject),
             &Needle::Text(text) => {
+                if !text.is_valid(vm) {
+                    // CRuby makes a Regexp of it, for the sake of the error.
+                    Regexp::compile(vm, super::describe::quote(vm, text), Flags::empty())?;
+                }
                 string::compatible_encoding(vm, subject, text)?;
                 Ok(Searcher { subject, finder: Finder::Text(text), hidden: 0, found: 0..0 })
             }

@@ -93,6 +93,7 @@ fn char_bytes(number: Value, encoding: Encoding) -> Result<CharBytes> {
     let code = u32::try_from(number).map_err(|_| out_of_range())?;
     encoding.encode(code).ok_or_else(|| match encoding.form() {
         Form::SingleByte | Form::Ascii | Form::Dummy if code > 0xff => out_of_range(),
+        _ if code > i32::MAX as u32 => out_of_range(),
         _ => Error::range(format!("invalid codepoint 0x{code:X} in {}", encoding.name())),
     })
 }

@@ -62,18 +62,17 @@ pub struct Fields {
 impl Fields {
     pub fn seconds(&self) -> Result<i128> {
         let is_day_end = self.hour == 24;
-        // CRuby names the field only if the number fits in the bits that it has for it.
-        for (name, value, allowed, representable) in [
+        // CRuby first checks that each number fits the bits that it has for it, without naming the field.
+        let fields = [
             ("mon", self.month, 1..=12, 16),
             ("mday", self.day, 1..=31, 32),
             ("hour", self.hour, 0..=24, 32),
             ("min", self.minute, 0..=if is_day_end { 0 } else { 59 }, 64),
             ("sec", self.second, 0..=if is_day_end { 0 } else { 60 }, 64),
-        ] {
-            if !allowed.contains(&value) {
-                let name = if (0..representable).contains(&value) && name != "hour" { name } else { "argument" };
-                return Err(Error::argument(format!("{name} out of range")));
-            }
+        ];
+        if let Some((name, ..)) = fields.iter().find(|(_, value, allowed, _)| !allowed.contains(value)) {
+            let all_fit = fields.iter().all(|(_, value, _, limit)| (0..*limit).contains(value));
+            return Err(Error::argument(format!("{} out of range", if all_fit { name } else { "argument" })));
         }
         let cycles = if self.year.abs() < 400 * NEAR_CYCLES { 0 } else { self.year / 400 };
         let first = Date::new((self.year - cycles * 400) as i16, self.month as i8, 1).unwrap_or_default();

@@ -45,7 +45,11 @@ struct Writer<'a> {
     max_width: usize,
 }
 
-struct TooWide;
+enum Refusal {
+    TooWide,
+    /// The format ends inside a directive.
+    Unfinished,
+}
 
 pub fn format(heap: &Heap, moment: Moment, format: Str) -> Result<Str> {
     let zone_name = match moment.zone.name.cast::<Str>() {
@@ -54,7 +58,10 @@ pub fn format(heap: &Heap, moment: Moment, format: Str) -> Result<Str> {
     };
     let max_width = format.len() * MAX_GROWTH;
     let mut writer = Writer { out: SmallVec::new(), moment, civil: moment.civil(), zone_name, max_width };
-    writer.write(format.bytes(heap)).map_err(|TooWide| Error::errno(libc::ERANGE, format.text(heap)))?;
+    writer.write(format.bytes(heap)).map_err(|refusal| match refusal {
+        Refusal::TooWide => Error::errno(libc::ERANGE, format.text(heap)),
+        Refusal::Unfinished => Error::argument(format!("invalid format: {}", format.text(heap))),
+    })?;
     Ok(heap.string(&writer.out, format.encoding()))
 }
 
@@ -84,13 +91,15 @@ fn read_directive(text: &[u8]) -> Option<(Style, u8, usize)> {
 }
 
 impl Writer<'_> {
-    fn write(&mut self, mut format: &[u8]) -> std::result::Result<(), TooWide> {
+    fn write(&mut self, mut format: &[u8]) -> std::result::Result<(), Refusal> {
         while let Some(&byte) = format.split_off_first() {
-            if byte == b'%'
+            if byte == b'%' && format.iter().all(|byte| b"-_^#0123456789".contains(byte)) {
+                return Err(Refusal::Unfinished);
+            } else if byte == b'%'
                 && let Some((style, letter, len)) = read_directive(format)
             {
                 if style.width + self.out.len() > self.max_width {
-                    return Err(TooWide);
+                    return Err(Refusal::TooWide);
                 } else if self.directive(style, letter)? {
                     format = &format[len..];
                     continue;
@@ -102,7 +111,7 @@ impl Writer<'_> {
     }
 
     /// Writes one conversion, if `letter` is one.
-    fn directive(&mut self, style: Style, letter: u8) -> std::result::Result<bool, TooWide> {
+    fn directive(&mut self, style: Style, letter: u8) -> std::result::Result<bool, Refusal> {
         let (civil, reading) = (self.civil, self.civil.reading);
         let weekday = || DAYS[civil.weekday() as usize].as_bytes();
         let month = MONTHS[reading.month() as usize - 1].as_bytes();
