@@ -1,7 +1,7 @@
 //! The standard streams, the global variables that steer input and output, and flushing at exit.
 
 use super::stream::{Descriptor, Io, Mode, Stream};
-use super::system::define_integers;
+use super::system::{define_integers, define_lazily};
 use crate::builtins::prelude::*;
 use std::cell::{Cell, RefCell};
 use std::rc::Weak;
@@ -49,6 +49,8 @@ fn initialize(vm: &mut Vm, class: Class) -> Result<()> {
     ] {
         vm.define_constant(class, alias, vm.core_class(original));
     }
+
+    define_lazily(vm, class, sym!("Buffer"), "rutile/io_buffer");
 
     let [stdin, stdout, stderr] = [
         (0, sym!("STDIN"), "<STDIN>", Mode::READABLE),

@@ -1,6 +1,7 @@
 //! What every system call shares: turning its result into an error.
 
 use crate::builtins::prelude::*;
+use crate::object::{Constant, ConstantValue};
 use std::ffi::CString;
 use std::time::Duration;
 
@@ -80,3 +81,8 @@ macro_rules! libc_constants {
     ($($name:ident)*) => { [$(($crate::sym!(stringify!($name)), libc::$name as _)),*] };
 }
 pub(crate) use libc_constants;
+
+/// Defines a constant that a built-in library sets on first use, which spares start-up the work.
+pub fn define_lazily(heap: &Heap, class: Class, name: Symbol, library: &str) {
+    heap.put_constant(class, name, Constant::new(ConstantValue::Autoload(heap.ascii(library).frozen(heap))));
+}

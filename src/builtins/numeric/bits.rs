@@ -46,7 +46,7 @@ fn shift(heap: &Heap, integer: Value, leftwards: i64) -> Result<Value> {
     match leftwards.unsigned_abs() {
         _ if integer == ZERO => Ok(ZERO),
         count if leftwards < 0 => Ok(arithmetic::shift_right(heap, integer, count as usize)),
-        count if count > 4 * MAX_BITS => Err(Error::range("shift width too big")),
+        count if count >= MAX_BITS => Err(Error::range("shift width too big")),
         count => heap.check_size(count as usize / 8, 1).map(|_| arithmetic::shift_left(heap, integer, count as usize)),
     }
 }

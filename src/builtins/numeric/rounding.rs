@@ -124,7 +124,7 @@ fn float_round_fraction(heap: &Heap, this: f64, digits: i64, rounding: Rounding)
         Rounding::HalfUp => nearest + f64::from((nearest + 0.5) / scale <= magnitude),
         Rounding::HalfDown => nearest - f64::from((nearest - 0.5) / scale >= magnitude),
         Rounding::HalfEven if (below + 0.5) / scale == magnitude => below + below % 2.0,
-        Rounding::HalfEven => scaled.round_ties_even(),
+        Rounding::HalfEven => below + f64::from((below + 0.5) / scale < magnitude),
         _ if rounding == away_from_zero => scaled.ceil() - f64::from((scaled.ceil() - 1.0) / scale >= magnitude),
         _ => below + f64::from((below + 1.0) / scale <= magnitude),
     };

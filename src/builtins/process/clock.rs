@@ -1,8 +1,7 @@
 //! The system's clocks.
 
-use crate::builtins::io::system::{Context, checked, define_integers, libc_constants};
+use crate::builtins::io::system::{Context, checked, define_integers, define_lazily, libc_constants};
 use crate::builtins::prelude::*;
-use crate::object::{Constant, ConstantValue};
 
 #[initializer(Process)]
 fn constants(vm: &mut Vm, module: Class) -> Result<()> {
@@ -11,8 +10,7 @@ fn constants(vm: &mut Vm, module: Class) -> Result<()> {
         CLOCK_REALTIME_COARSE CLOCK_MONOTONIC_COARSE CLOCK_BOOTTIME CLOCK_REALTIME_ALARM CLOCK_BOOTTIME_ALARM CLOCK_TAI
     );
     define_integers(vm, module, &clocks);
-    let times = ConstantValue::Autoload(vm.ascii("rutile/process_times").frozen(vm));
-    vm.put_constant(module, sym!("Tms"), Constant::new(times));
+    define_lazily(vm, module, sym!("Tms"), "rutile/process_times");
     Ok(())
 }
 
