@@ -51,11 +51,10 @@ impl Vm {
         let Some(existing) = self.find_constant(scope, name, lookup | Lookup::PRIVATE)? else {
             let parent = superclass.unwrap_or_else(|| self.object_class());
             let class = if kind == ClassKind::Module { self.new_module() } else { self.new_class(parent) };
-            self.store_constant(scope, name, class.value())?;
+            self.set_constant(scope, name, class.value())?;
             if kind == ClassKind::Class {
                 self.call(parent, sym!("inherited"), &[class.value()])?;
             }
-            self.call(scope, sym!("const_added"), &[name.value()])?;
             return Ok(class);
         };
         lookup.set(Lookup::PRIVATE, !is_scoped);
@@ -136,18 +135,8 @@ impl Vm {
         class: Class,
         name: Symbol,
         mut body: Body,
-        mut visibility: Visibility,
+        visibility: Visibility,
     ) -> Result<()> {
-        let always_private = [
-            sym!("initialize"),
-            sym!("initialize_copy"),
-            sym!("initialize_clone"),
-            sym!("initialize_dup"),
-            sym!("respond_to_missing?"),
-        ];
-        if always_private.contains(&name) && !class.is_singleton() {
-            visibility = Visibility::Private;
-        }
         if let Body::Code(code) = body
             && code.method.is_none_or(|method| method.owner != class || method.callee != name)
         {
@@ -183,9 +172,19 @@ impl Vm {
     }
 
     /// Adds a method as it is, with the checks, warnings and hooks.
-    pub fn install_method(&mut self, class: Class, method: Method) -> Result<()> {
+    pub fn install_method(&mut self, class: Class, mut method: Method) -> Result<()> {
         self.check_modifiable(class)?;
         let name = method.name;
+        let always_private = [
+            sym!("initialize"),
+            sym!("initialize_copy"),
+            sym!("initialize_clone"),
+            sym!("initialize_dup"),
+            sym!("respond_to_missing?"),
+        ];
+        if always_private.contains(&name) && !class.is_singleton() {
+            method.visibility = Visibility::Private;
+        }
         let former =
             class.own_method(name).filter(|former| !matches!(former.body.get(), Body::Inherited | Body::Undefined));
         if let Some(former) = former.filter(|former| {

@@ -26,7 +26,7 @@ pub fn make_exception(vm: &mut Vm, arguments: Args) -> Result<Value> {
     }
     let exception = match *values {
         [] if cause.is_some() => return Err(Error::argument("only cause is given with no arguments")),
-        [] => runtime_error(vm, vm.ascii("unhandled exception"))?,
+        [] => runtime_error(vm, vm.ascii(""))?,
         [only] if !only.is::<Class>() => match vm.try_to_str(only)? {
             Some(message) => runtime_error(vm, message)?,
             None => ask_for_exception(vm, only, Args::new(&[]))?,

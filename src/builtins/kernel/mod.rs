@@ -14,6 +14,12 @@ use crate::builtins::prelude::*;
 
 crate::core_source!("kernel.rb");
 
+#[initializer(BasicObject)]
+fn name_itself(vm: &mut Vm, class: Class) -> Result<()> {
+    vm.define_constant(class, sym!("BasicObject"), class);
+    Ok(())
+}
+
 #[method(BasicObject, "==" | "equal?", pure)]
 #[method(Kernel, "eql?", pure)]
 fn is_same(this: Value, other: Value) -> bool {

@@ -7,7 +7,7 @@ use crate::object::{Constant, Table};
 use crate::vm::Lookup;
 
 fn lookup(inherited: Option<bool>) -> Lookup {
-    if inherited == Some(false) { Lookup::empty() } else { Lookup::INHERITED }
+    if inherited == Some(false) { Lookup::PRIVATE } else { Lookup::INHERITED | Lookup::PRIVATE }
 }
 
 /// Follows a name such as `A::B::C` up to its last part. `step` finds each module on the way, or gives up.
@@ -52,13 +52,13 @@ fn get(vm: &mut Vm, this: Class, name: Value, Opt(inherited): Opt<bool>) -> Resu
 
 #[method(Module, "const_defined?")]
 fn is_defined(vm: &mut Vm, this: Class, name: Value, Opt(inherited): Opt<bool>) -> Result<bool> {
-    let last = resolve_path(vm, this, name, lookup(inherited) | Lookup::PRIVATE, Vm::find_constant)?;
+    let last = resolve_path(vm, this, name, lookup(inherited), Vm::find_constant)?;
     last.map_or(Ok(false), |(scope, name, lookup)| vm.is_constant_defined(scope, name, lookup))
 }
 
 #[method(Module, "const_source_location")]
 fn source_location(vm: &mut Vm, this: Class, name: Value, Opt(inherited): Opt<bool>) -> Result<Option<Array>> {
-    let last = resolve_path(vm, this, name, lookup(inherited) | Lookup::PRIVATE, Vm::find_constant)?;
+    let last = resolve_path(vm, this, name, lookup(inherited), Vm::find_constant)?;
     let entry = last.and_then(|(scope, name, lookup)| vm.constant_entry(scope, name, lookup));
     Ok(entry
         .map(|(_, constant)| constant.location.map_or_else(|| vm.array(&[]), |location| location_array(vm, location))))

@@ -78,7 +78,10 @@ pub fn define_with_callable(
             Some(closure) if is_method_body(closure) => vm.call(closure, sym!("__as_method_body"), &[])?,
             Some(_) => callable,
             None if source.is_some() => vm.call(callable, sym!("to_proc"), &[])?,
-            None => return Err(vm.wrong_type(callable, "Proc/Method/UnboundMethod")),
+            None => {
+let class = vm.class_name(callable);
+return Err(Error::type_error(format!("wrong argument type {class} (expected Proc/Method/UnboundMethod)")));
+}
         };
         let closure = vm.convert(closure)?;
         return vm.define_closure_method(class, name, closure, visibility).and(Ok(name));
@@ -99,7 +102,8 @@ pub fn define_with_callable(
         )),
         body => body,
     };
-    let copy = Method { name, owner: class, visibility, is_builtin: false, body: body.into(), ..(*method).clone() };
+    let original_name = source.original_name();
+ let copy = Method { name, original_name, owner: class, visibility, is_builtin: false, body: body.into(), ..(*method).clone() };
     vm.install_method(class, copy).and(Ok(name))
 }
 

@@ -16,17 +16,14 @@ fn evaluate(vm: &mut Vm, this: Value, definee: Definee, arguments: Args) -> Resu
         (None, [source, place @ ..]) if count <= 3 => (vm.convert(*source)?, place),
         (None, _) => return Err(Error::arity(count, 1, Some(3))),
     };
-    let line = place.get(1).map(|&line| vm.convert::<i64>(line)).transpose()?.unwrap_or(1);
-    let path = match (place.first().and_then(|path| path.non_nil()), vm.caller_location()) {
-        (Some(path), _) => vm.convert::<Str>(path)?.bytes(vm).to_vec(),
-        (None, Some(caller)) => format!("(eval at {}:{})", caller.path.text(vm), caller.line).into_bytes(),
-        (None, None) => b"(eval)".to_vec(),
-    };
+    let line = place.get(1).map(|&line| vm.convert(line)).transpose()?;
+    let path = vm.convert(place.first().copied().into())?;
+    let (path, line) = crate::builtins::binding::eval_position(vm, path, line)?;
     let class = match definee {
         Definee::Class(class) => class,
         Definee::Singleton => vm.singleton_class(this).unwrap_or_else(|_| vm.class_of(this)),
     };
-    vm.eval_in_class(source, class, this, &path, line as i32)
+    vm.eval_in_class(source, class, this, &path, line)
 }
 
 #[method(BasicObject, "instance_eval", frame)]

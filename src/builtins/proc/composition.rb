@@ -13,10 +13,7 @@ class Proc
     __compose(other, self, !Primitive.is_a(other, Proc) || Primitive.is_lambda(other))
   end
 
-  def curry(count = nil)
-    count = Primitive.curry_count(self, count)
-    count == 0 && Primitive.is_lambda(self) ? call : __curry(count, [])
-  end
+  def curry(count = nil) = __curry(Primitive.curry_count(self, count), [])
 
   def __compose(first, second, is_lambda)
     if is_lambda
@@ -46,12 +43,7 @@ class Method
   end
 
   def >>(other) = to_proc >> other
-
-  def <<(other)
-    Primitive.check_callable(other)
-    to_proc.__compose(other, self, true)
-  end
-
+  def <<(other) = to_proc << other
   def curry(count = nil) = to_proc.curry(count)
 
   def __to_proc

@@ -25,7 +25,7 @@ impl Managed for MethodObject {
 
     fn trace(&self, tracer: &mut Tracer) {
         tracer.visit(&(self.method, self.class));
-        tracer.visit(&self.receiver);
+        tracer.visit(&(self.adopter, self.receiver));
     }
 }
 
@@ -43,7 +43,7 @@ impl MethodObject {
         self.body(vm).map(Signature::of_body)
     }
 
-    fn original_name(&self) -> Symbol {
+    pub fn original_name(&self) -> Symbol {
         self.method.filter(|method| !method.is_builtin).map_or(self.name, |method| method.original_name)
     }
 
@@ -88,16 +88,13 @@ impl MethodObject {
     /// What methods with the same definition have in common.
     fn definition(&self, vm: &mut Vm) -> Result<(usize, Value)> {
         Ok(match self.body(vm)? {
-            // Each name of a core method is compiled on its own.
-            Body::Code(_) if let Some(core) = self.method.filter(|method| method.is_builtin) => {
-                (3, core.original_name.value())
-            }
+            Body::Code(code) if code.is_core && code.parent.is_none() => (3, code.iseq.name.value()),
             Body::Code(code) => {
                 let scope =
                     if let Role::ClosureMethod(closure) = code.role { closure.env().into() } else { Value::NIL };
                 (Rc::as_ptr(&code.iseq) as usize, scope)
             }
-            Body::Native(builtin) => (std::ptr::from_ref(builtin) as usize, Value::NIL),
+            Body::Native(builtin) => (3, builtin.names[0].value()),
             Body::Reader(name) => (1, name.value()),
             Body::Writer(name) => (2, name.value()),
             Body::Core(_) | Body::Inherited | Body::Undefined => (0, self.name.value()),
@@ -116,6 +113,8 @@ pub fn copy_method_object(heap: &Heap, original: Value) -> Option<Value> {
 fn look_up(
     vm: &mut Vm,
     class: Class,
+    /// A class on the way that only changed the visibility, and so counts as the owner.
+    adopter: Option<Class>,
     receiver: Option<Value>,
     name: Symbol,
     is_public: bool,
@@ -138,7 +137,9 @@ fn look_up(
         }
         None => return Err(vm.undefined_method(class, name)),
     }
-    Ok(MethodObject { name, method, class, receiver }.allocate(vm))
+    let first = class.ancestors().find_map(|ancestor| ancestor.own_method(name));
+    let adopter = first.filter(|entry| matches!(entry.body.get(), Body::Inherited)).map(|entry| entry.owner);
+    Ok(MethodObject { name, method, class, adopter, receiver }.allocate(vm))
 }
 
 #[method(Kernel, "method")]
@@ -227,11 +228,7 @@ fn original_name(this: Gc<MethodObject>) -> Symbol {
 #[method(Method, "owner", reads)]
 #[method(UnboundMethod, "owner", reads)]
 fn owner(heap: &Heap, this: Gc<MethodObject>) -> Class {
-    // A class that only changes a method's visibility counts as its owner.
-    let first = this.class.ancestors().find_map(|ancestor| ancestor.own_method(this.name));
-    first
-        .filter(|entry| matches!(entry.body.get(), Body::Inherited))
-        .map_or_else(|| this.owner(heap), |entry| entry.owner)
+    this.adopter.unwrap_or_else(|| this.owner(heap))
 }
 
 #[method(Method, "arity")]
@@ -261,7 +258,7 @@ fn super_method(heap: &Heap, this: Gc<MethodObject>) -> Option<Gc<MethodObject>>
     } else {
         heap.find_method(this.class, name)?
     };
-    Some(MethodObject { name, method: Some(method), ..*this }.allocate(heap))
+    Some(MethodObject { name, method: Some(method), adopter: None, ..*this }.allocate(heap))
 }
 
 #[method(Method, "==" | "eql?")]
@@ -270,7 +267,7 @@ fn equals(vm: &mut Vm, this: Gc<MethodObject>, other: Value) -> Result<bool> {
     let Some(other) = other.cast::<Gc<MethodObject>>() else { return Ok(false) };
     Ok(this.definition(vm)? == other.definition(vm)?
         && this.receiver == other.receiver
-        && this.definer() == other.definer())
+        && visible_owner(vm, this.definer()) == visible_owner(vm, other.definer()))
 }
 
 #[method(Method, "hash")]

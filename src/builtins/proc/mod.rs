@@ -98,8 +98,7 @@ fn inspect(vm: &mut Vm, this: Proc) -> Result<Str> {
     } else if let Some(location) = signature(vm, this)?.location() {
         text += &format!(" {}:{}", location.path.text(vm), location.line);
     }
-    text += if this.is_lambda() { " (lambda)" } else { "" };
-    text += if is_method_body(this) || wrapped_method(this).is_some() { " from method>" } else { ">" };
+    text += if this.is_lambda() { " (lambda)>" } else { ">" };
     Ok(vm.string(text.as_bytes(), Encoding::BINARY))
 }
 

@@ -1,8 +1,5 @@
 # The methods of Struct and Data that yield.
 
-module Enumerable
-end
-
 class Struct
   include Enumerable
 

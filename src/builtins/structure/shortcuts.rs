@@ -122,15 +122,15 @@ pub(super) fn install(vm: &mut Vm, class: Class, family: Family, members: &Membe
     install_class_methods(vm, class, family, template.as_ref())?;
     let Some(template) = template else { return Ok(()) };
     let values = template.each("@m%i", ", ");
-    let (root, particular) = match family {
-        Family::Struct => (sym!("Struct"), (sym!("to_a"), Some(format!("def to_a = [{values}]")))),
-        Family::Data => (sym!("Data"), (sym!("with"), template.with())),
+    let (root, listing) = match family {
+        Family::Struct => (sym!("Struct"), sym!("to_a")),
+        Family::Data => (sym!("Data"), sym!("deconstruct")),
     };
     let definitions = [
         (sym!("initialize"), template.initialize(family, members.keyword_init)),
         (sym!("=="), Some(template.equals())),
-        (sym!("deconstruct"), Some(format!("def deconstruct = [{values}]"))),
-        particular,
+        (listing, Some(format!("def {} = [{values}]", vm.symbols.text(listing)))),
+        (sym!("with"), template.with().filter(|_| family == Family::Data)),
     ];
     let wanted = definitions.into_iter().filter(|&(name, _)| vm.is_builtin(class, name));
     let source = wanted.filter_map(|(_, source)| source).collect::<Vec<_>>().join("\n");
@@ -138,7 +138,11 @@ pub(super) fn install(vm: &mut Vm, class: Class, family: Family, members: &Membe
     for (index, &slot) in members.slots.iter().enumerate() {
         add_builtin(vm, module, vm.symbols.intern(&format!("__m{index}")), Body::Reader(slot));
     }
-    vm.run_core(source, module).map(drop)
+    vm.run_core(source, module)?;
+    if family == Family::Struct && vm.is_builtin(class, sym!("deconstruct")) && vm.is_builtin(class, listing) {
+        adopt_method(vm, module, listing, module, sym!("deconstruct"));
+    }
+    Ok(())
 }
 
 fn install_class_methods(vm: &mut Vm, class: Class, family: Family, template: Option<&Template>) -> Result<()> {
