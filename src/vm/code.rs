@@ -66,6 +66,7 @@ impl DefaultVisibility {
 }
 
 /// A lexical scope of classes.
+#[derive(Clone)]
 pub struct Cref {
     pub class: Class,
     /// `None` for the top level.

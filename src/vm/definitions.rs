@@ -130,13 +130,7 @@ impl Vm {
     }
 
     /// Code that belongs to another method is copied, so that `super` in it goes on from this one.
-    pub fn define_method(
-        &mut self,
-        class: Class,
-        name: Symbol,
-        mut body: Body,
-        visibility: Visibility,
-    ) -> Result<()> {
+    pub fn define_method(&mut self, class: Class, name: Symbol, mut body: Body, visibility: Visibility) -> Result<()> {
         if let Body::Code(code) = body
             && code.method.is_none_or(|method| method.owner != class || method.callee != name)
         {

@@ -126,6 +126,16 @@ fn define(vm: &mut Vm, _: Value, object: Value, Opt(callable): Opt<Value>, Block
     Ok(vm.array(&[Value::fixnum(0), callable]))
 }
 
+/// A copy of an object gets the finalisers of the original.
+pub fn copy_finalizers(heap: &Heap, original: Value, copy: Value) {
+    let Some(finalizers) = existing(heap) else { return };
+    let watched = &mut *finalizers.watched.borrow_mut();
+    if let Some(&Actions { callables, .. }) = watched.get(&original) {
+        watched.insert(copy, Actions { id: heap.object_id(copy), callables: callables.copy(heap) });
+        finalizers.write_barrier(heap);
+    }
+}
+
 #[method(ObjectSpace, "undefine_finalizer", module_function, leaf)]
 fn undefine(heap: &Heap, _: Value, object: Value) -> Result<Value> {
     heap.check_frozen(object)?;

@@ -2,7 +2,7 @@
 
 mod census;
 mod control;
-mod finalizers;
+pub mod finalizers;
 mod weak_key_map;
 mod weak_map;
 

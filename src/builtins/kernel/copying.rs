@@ -20,6 +20,9 @@ fn blank_copy(vm: &mut Vm, original: Value) -> Result<Value> {
         vm.allocate_instance(class)?
     };
     vm.copy_ivars(original, copy);
+    if vm.finalize_hook.is_some() {
+        crate::builtins::gc::finalizers::copy_finalizers(vm, original, copy);
+    }
     Ok(copy)
 }
 

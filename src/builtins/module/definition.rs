@@ -79,9 +79,11 @@ pub fn define_with_callable(
             Some(_) => callable,
             None if source.is_some() => vm.call(callable, sym!("to_proc"), &[])?,
             None => {
-let class = vm.class_name(callable);
-return Err(Error::type_error(format!("wrong argument type {class} (expected Proc/Method/UnboundMethod)")));
-}
+                let class = vm.class_name(callable);
+                return Err(Error::type_error(format!(
+                    "wrong argument type {class} (expected Proc/Method/UnboundMethod)"
+                )));
+            }
         };
         let closure = vm.convert(closure)?;
         return vm.define_closure_method(class, name, closure, visibility).and(Ok(name));
@@ -103,7 +105,15 @@ return Err(Error::type_error(format!("wrong argument type {class} (expected Proc
         body => body,
     };
     let original_name = source.original_name();
- let copy = Method { name, original_name, owner: class, visibility, is_builtin: false, body: body.into(), ..(*method).clone() };
+    let copy = Method {
+        name,
+        original_name,
+        owner: class,
+        visibility,
+        is_builtin: false,
+        body: body.into(),
+        ..(*method).clone()
+    };
     vm.install_method(class, copy).and(Ok(name))
 }
 

@@ -16,6 +16,8 @@ pub struct MethodObject {
     pub method: Option<Gc<Method>>,
     /// Where the look-up started.
     class: Class,
+    /// A class on the way that only changed the visibility, and so counts as the owner.
+    adopter: Option<Class>,
     pub receiver: Option<Value>,
 }
 
@@ -113,8 +115,6 @@ pub fn copy_method_object(heap: &Heap, original: Value) -> Option<Value> {
 fn look_up(
     vm: &mut Vm,
     class: Class,
-    /// A class on the way that only changed the visibility, and so counts as the owner.
-    adopter: Option<Class>,
     receiver: Option<Value>,
     name: Symbol,
     is_public: bool,
