@@ -1,7 +1,6 @@
 //! The edges of the graph, and the order of its blocks.
 
 use super::{BlockId, Edge, Function, StateId, Terminator, ValueId};
-use smallvec::SmallVec;
 
 impl Edge {
     pub const fn to(target: BlockId) -> Self {
@@ -11,14 +10,17 @@ impl Edge {
 
 impl Terminator {
     /// `then` comes before `otherwise`, and the cases before the default.
-    pub fn edges(&self) -> impl DoubleEndedIterator<Item = &Edge> {
-        let (cases, first, last): (&[_], _, _) = match self {
-            Self::Jump(edge) => (&[], None, Some(edge)),
-            Self::Branch { then, otherwise, .. } => (&[], Some(then), Some(otherwise)),
-            Self::Switch { cases, default, .. } => (cases, None, Some(default)),
-            Self::Return(_) | Self::Exit(_) | Self::Unreachable => (&[], None, None),
-        };
-        cases.iter().map(|(_, edge)| edge).chain(first).chain(last)
+    #[inline]
+    pub fn edges(&self) -> impl Iterator<Item = &Edge> {
+        (0..).map_while(move |index| match (self, index) {
+            (Self::Jump(edge) | Self::Branch { then: edge, .. }, 0) | (Self::Branch { otherwise: edge, .. }, 1) => {
+                Some(edge)
+            }
+            (Self::Switch { cases, default, .. }, _) if index <= cases.len() => {
+                Some(cases.get(index).map_or(default, |case| &case.1))
+            }
+            _ => None,
+        })
     }
 
     pub fn edges_mut(&mut self) -> impl Iterator<Item = &mut Edge> {
@@ -32,11 +34,13 @@ impl Terminator {
     }
 
     /// One for each edge, so a block may come twice.
-    pub fn successors(&self) -> impl DoubleEndedIterator<Item = BlockId> {
+    #[inline]
+    pub fn successors(&self) -> impl Iterator<Item = BlockId> {
         self.edges().map(|edge| edge.target)
     }
 
     /// The value that it tests or returns.
+    #[inline]
     pub const fn operand(&self) -> Option<ValueId> {
         match *self {
             Self::Branch { condition: value, .. } | Self::Switch { value, .. } | Self::Return(value) => Some(value),
@@ -63,48 +67,93 @@ impl Terminator {
     }
 }
 
+/// A list of blocks for each block.
+struct Lists {
+    /// Where each list starts, and where the last ends.
+    starts: Vec<u32>,
+    items: Vec<BlockId>,
+}
+
+impl Lists {
+    fn of_successors(function: &Function) -> Self {
+        let count = function.blocks.len();
+        let mut lists = Self { starts: Vec::with_capacity(count + 1), items: Vec::with_capacity(count * 2) };
+        lists.starts.push(0);
+        for block in &function.blocks {
+            block.terminator.successors().for_each(|successor| lists.items.push(successor));
+            lists.starts.push(lists.items.len() as u32);
+        }
+        lists
+    }
+
+    #[inline]
+    fn get(&self, block: BlockId) -> &[BlockId] {
+        &self.items[self.starts[block.index()] as usize..self.starts[block.index() + 1] as usize]
+    }
+
+    /// Turns round the edges that leave these blocks.
+    fn reversed(&self, sources: &[BlockId]) -> Self {
+        let mut starts = vec![0; self.starts.len()];
+        sources.iter().flat_map(|&source| self.get(source)).for_each(|target| starts[target.index()] += 1);
+        (1..starts.len()).for_each(|index| starts[index] += starts[index - 1]);
+        let mut items = vec![Function::ENTRY; starts[starts.len() - 1] as usize];
+        for &source in sources.iter().rev() {
+            for target in self.get(source) {
+                starts[target.index()] -= 1;
+                items[starts[target.index()] as usize] = source;
+            }
+        }
+        Self { starts, items }
+    }
+}
+
 /// The blocks that can be reached from the entry.
 pub struct Cfg {
     order: Vec<BlockId>,
     positions: Vec<u32>,
-    predecessors: Vec<SmallVec<[BlockId; 4]>>,
+    successors: Lists,
+    predecessors: Lists,
 }
 
 impl Cfg {
     const UNREACHED: u32 = u32::MAX;
 
     pub fn new(function: &Function) -> Self {
-        let count = function.blocks.len();
-        let mut seen = vec![false; count];
-        let mut order = Vec::with_capacity(count);
-        let mut stack = vec![(Function::ENTRY, false)];
-        while let Some((block, finished)) = stack.pop() {
-            if finished {
-                order.push(block);
-            } else if !std::mem::replace(&mut seen[block.index()], true) {
-                stack.push((block, true));
-                stack.extend(function[block].terminator.successors().map(|successor| (successor, false)));
+        let successors = Lists::of_successors(function);
+        let mut positions = vec![Self::UNREACHED; function.blocks.len()];
+        let mut order = Vec::with_capacity(positions.len());
+        let mut stack = Vec::with_capacity(positions.len());
+        stack.push((Function::ENTRY, successors.get(Function::ENTRY).iter()));
+        positions[Function::ENTRY.index()] = 0;
+        while let Some((block, rest)) = stack.last_mut() {
+            if let Some(&next) = rest.rfind(|next| positions[next.index()] == Self::UNREACHED) {
+                positions[next.index()] = 0;
+                stack.push((next, successors.get(next).iter()));
+            } else {
+                order.push(*block);
+                stack.pop();
             }
         }
         order.reverse();
+        (0..).zip(&order).for_each(|(position, block)| positions[block.index()] = position);
+        Self { predecessors: successors.reversed(&order), order, positions, successors }
+    }
 
-        let mut positions = vec![Self::UNREACHED; count];
-        let mut predecessors = vec![SmallVec::new(); count];
-        for (position, &block) in order.iter().enumerate() {
-            positions[block.index()] = position as u32;
-            for successor in function[block].terminator.successors() {
-                predecessors[successor.index()].push(block);
-            }
-        }
-        Self { order, positions, predecessors }
+    /// Whether the function still has the edges that this was made from.
+    pub fn describes(&self, function: &Function) -> bool {
+        let is_same =
+            |&block: &BlockId| function[block].terminator.successors().eq(self.successors.get(block).iter().copied());
+        function.blocks.len() == self.positions.len() && self.order.iter().all(is_same)
     }
 
     /// Reverse postorder: a block comes after all its predecessors but those on back edges.
+    #[inline]
     pub fn order(&self) -> &[BlockId] {
         &self.order
     }
 
     /// A block's index in [`Self::order`].
+    #[inline]
     pub fn position(&self, block: BlockId) -> usize {
         self.positions[block.index()] as usize
     }
@@ -114,10 +163,12 @@ impl Cfg {
     }
 
     /// One for each edge from a reachable block, in reverse postorder.
+    #[inline]
     pub fn predecessors(&self, block: BlockId) -> &[BlockId] {
-        &self.predecessors[block.index()]
+        self.predecessors.get(block)
     }
 
+    #[inline]
     pub fn is_back_edge(&self, from: BlockId, to: BlockId) -> bool {
         self.position(to) <= self.position(from)
     }

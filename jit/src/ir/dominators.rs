@@ -50,6 +50,7 @@ impl Dominators {
     }
 
     /// A block dominates itself.
+    #[inline]
     pub fn dominates(&self, above: BlockId, below: BlockId) -> bool {
         self.spans[above.index()].contains(&self.spans[below.index()].start)
     }

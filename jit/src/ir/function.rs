@@ -10,6 +10,7 @@ macro_rules! arena_ids {
         pub struct $id(pub u32);
 
         impl $id {
+            #[inline]
             pub const fn index(self) -> usize {
                 self.0 as usize
             }
@@ -17,12 +18,14 @@ macro_rules! arena_ids {
 
         impl Index<$id> for Function {
             type Output = $item;
+            #[inline]
             fn index(&self, id: $id) -> &$item {
                 &self.$arena[id.index()]
             }
         }
 
         impl IndexMut<$id> for Function {
+            #[inline]
             fn index_mut(&mut self, id: $id) -> &mut $item {
                 &mut self.$arena[id.index()]
             }

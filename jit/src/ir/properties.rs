@@ -22,6 +22,7 @@ enum Nature {
 }
 
 impl Op {
+    #[inline]
     const fn nature(self) -> Nature {
         match self {
             Self::Const { .. } | Self::IntConst(_) | Self::FloatConst(_) | Self::BoolConst(_) => Nature::Constant,
@@ -77,16 +78,19 @@ impl Op {
         }
     }
 
+    #[inline]
     pub const fn is_constant(self) -> bool {
         matches!(self.nature(), Nature::Constant)
     }
 
     /// In no block: only an exit computes it.
+    #[inline]
     pub const fn is_virtual(self) -> bool {
         matches!(self.nature(), Nature::Virtual)
     }
 
     /// Equal operands give an equal result, and it never exits.
+    #[inline]
     pub const fn is_pure(self) -> bool {
         matches!(self.nature(), Nature::Constant | Nature::Pure)
     }
@@ -97,10 +101,12 @@ impl Op {
     }
 
     /// May be dropped when nothing uses its result.
+    #[inline]
     pub const fn is_removable(self) -> bool {
         matches!(self.nature(), Nature::Constant | Nature::Param | Nature::Virtual | Nature::Pure | Nature::Reads)
     }
 
+    #[inline]
     pub const fn has_state(self) -> bool {
         match self {
             Self::Call(call) => !matches!(call.failure, Failure::Never),
@@ -121,6 +127,7 @@ impl Op {
     }
 
     /// Its result is its first operand, with more known about it.
+    #[inline]
     pub const fn passes_operand_on(self) -> bool {
         matches!(
             self,

@@ -45,6 +45,7 @@ impl Type {
     pub const STRING: Self = Self::instance(Kind::String, ClassId::STRING);
     pub const HASH: Self = Self::instance(Kind::Hash, ClassId::HASH);
 
+    #[inline]
     const fn of(bits: u16) -> Self {
         Self { bits, kind: None, class: None }
     }
@@ -81,19 +82,23 @@ impl Type {
         self.class
     }
 
+    #[inline]
     const fn has_objects(self) -> bool {
         self.bits & Self::OBJECT.bits != 0
     }
 
+    #[inline]
     pub fn is_subtype_of(self, other: Self) -> bool {
         self.union(other) == other
     }
 
+    #[inline]
     pub fn overlaps(self, other: Self) -> bool {
         self.intersection(other) != Self::NEVER
     }
 
     #[must_use]
+    #[inline]
     pub fn union(self, other: Self) -> Self {
         let bits = self.bits | other.bits;
         match (self.has_objects(), other.has_objects()) {
@@ -108,6 +113,7 @@ impl Type {
     }
 
     #[must_use]
+    #[inline]
     pub fn intersection(self, other: Self) -> Self {
         fn clash<T: PartialEq>(a: Option<T>, b: Option<T>) -> bool {
             a.is_some() && b.is_some() && a != b

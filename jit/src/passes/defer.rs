@@ -34,7 +34,7 @@ pub fn run(unit: &mut Unit) {
             }
         }
     }
-    unit.map_exit_values(|unit, value| {
+    unit.apply_replacements_with(|unit, value| {
         let value = plainest_form(unit, value);
         twins[value].unwrap_or(value)
     });

@@ -46,22 +46,18 @@ impl Duplication {
         let mut states = StateRewriter::default();
         for &block in cfg.order() {
             repair.block = block;
-            let mut last_state = None;
-            let mut rewrite = |unit: &mut Unit, repair: &mut Repair, state| match last_state {
-                Some((old, new)) if old == state => new,
-                _ => last_state.insert((state, states.rewrite(unit, state, repair))).1,
-            };
+            states.invalidate();
             for index in 0..unit[block].insts.len() {
                 let value = unit[block].insts[index];
                 for operand in 0..unit[value].args.len() {
                     unit[value].args[operand] = repair.rename(unit, unit[value].args[operand]);
                 }
-                unit[value].state = unit[value].state.map(|state| rewrite(unit, &mut repair, state));
+                unit[value].state = unit[value].state.map(|state| states.rewrite(unit, state, &mut repair));
             }
             let mut terminator = take(&mut unit[block].terminator);
             terminator.map_values(|value| repair.rename(unit, value));
             if let Terminator::Exit(state) = &mut terminator {
-                *state = rewrite(unit, &mut repair, *state);
+                *state = states.rewrite(unit, *state, &mut repair);
             }
             unit[block].terminator = terminator;
         }

@@ -25,15 +25,21 @@ struct Hoister<'a, 'f> {
     loops: &'a Loops,
     homes: Table<BlockId>,
     is_doubtful: Vec<bool>,
+    has_moved: bool,
 }
 
-pub fn run(unit: &mut Unit) {
+/// Answers whether it moved a load or guard.
+pub fn run(unit: &mut Unit) -> bool {
     let cfg = unit.cfg();
     let loops = Loops::new(unit, &cfg);
+    if loops.ids().len() == 0 {
+        return false;
+    }
     let (dominators, homes) = (Dominators::new(unit, &cfg), unit.homes(&cfg));
     let is_doubtful = vec![false; unit.blocks.len()];
-    let mut hoister = Hoister { unit, cfg: &cfg, dominators, loops: &loops, homes, is_doubtful };
+    let mut hoister = Hoister { unit, cfg: &cfg, dominators, loops: &loops, homes, is_doubtful, has_moved: false };
     loops.ids().for_each(|id| hoister.hoist_from(id));
+    hoister.has_moved
 }
 
 impl Hoister<'_, '_> {
@@ -58,6 +64,7 @@ impl Hoister<'_, '_> {
                     && self.needs(value).is_some_and(|needed| likelihood >= needed)
                     && Location::of(self.unit, value).is_none_or(is_unchanged);
                 if can_move {
+                    self.has_moved |= !inst.op.is_pure();
                     self.unit[value].state = self.unit[value].state.and(state);
                     self.unit.place_last(preheader, value);
                     self.homes[value] = preheader;

@@ -66,27 +66,42 @@ impl Pass {
         Self::Sink,
     ];
 
-    /// Answers whether another round may pay, for the passes that are repeated.
-    fn run(self, unit: &mut Unit) -> bool {
+    fn run(self, unit: &mut Unit) -> Progress {
         match self {
-            Self::Thread => return thread::run(unit),
+            Self::Simplify => return simplify::run(unit).into(),
+            Self::Thread => return if thread::run(unit) { Progress::Unfinished } else { Progress::None },
             Self::Escape => return escape::run(unit),
+            Self::Loads => return memory::loads::run(unit).into(),
+            Self::Hoist => return hoist::run(unit).into(),
+            Self::Speculate => return speculate::run(unit).into(),
+            Self::Unbox => return unbox::run(unit).into(),
+            Self::Ranges => return ranges::run(unit).into(),
             Self::Params => params::run(unit),
-            Self::Simplify => simplify::run(unit),
             Self::DeadCode => dead_code::run(unit),
             Self::Blocks => blocks::run(unit),
-            Self::Loads => memory::loads::run(unit),
-            Self::Hoist => hoist::run(unit),
-            Self::Speculate => speculate::run(unit),
-            Self::Unbox => unbox::run(unit),
-            Self::Ranges => ranges::run(unit),
             Self::Select => select::run(unit),
             Self::Polls => polls::run(unit),
             Self::Stores => memory::stores::run(unit),
             Self::Defer => defer::run(unit),
             Self::Sink => sink::run(unit),
         }
-        false
+        Progress::None
+    }
+}
+
+/// What a pass leaves to be done. Compile time goes mostly on cleaning up, so that is done only on request.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Progress {
+    None,
+    /// There is something to simplify.
+    Some,
+    /// After that, the pass may find more.
+    Unfinished,
+}
+
+impl From<bool> for Progress {
+    fn from(has_changed: bool) -> Self {
+        if has_changed { Self::Some } else { Self::None }
     }
 }
 
@@ -123,67 +138,66 @@ struct Pipeline<'a, Observer> {
 impl<Observer: FnMut(Pass, &Function)> Pipeline<'_, Observer> {
     fn optimize(&mut self) {
         self.clean();
+        self.unit.collect_garbage();
         self.repeat(Pass::Thread);
         self.repeat(Pass::Escape);
-        self.run(Pass::Loads);
-        self.clean();
+        self.unit.collect_garbage();
+        if self.changes(Pass::Loads) {
+            self.clean();
+        } else {
+            self.run(Pass::DeadCode);
+        }
         self.repeat(Pass::Thread);
-        if self.has_loops() {
-            self.run(Pass::Hoist);
+
+        if self.changes(Pass::Hoist) {
             self.run(Pass::Loads);
             self.clean();
-            self.run(Pass::Speculate);
+        }
+        let has_speculated = self.changes(Pass::Speculate);
+        if has_speculated {
             self.run(Pass::Params);
         }
-        self.run(Pass::Unbox);
-        self.clean();
-        if self.has_loops() {
+        if self.changes(Pass::Unbox) || has_speculated {
+            self.clean();
             self.run(Pass::Hoist);
         }
-        self.run(Pass::Ranges);
-        self.clean();
+        if self.changes(Pass::Ranges) {
+            self.clean();
+        }
         for pass in [Pass::Select, Pass::Polls, Pass::Stores, Pass::Defer, Pass::Sink, Pass::Blocks] {
             self.run(pass);
         }
     }
 
-    fn run(&mut self, pass: Pass) -> bool {
-        let may_pay_again = pass.run(&mut self.unit);
+    fn run(&mut self, pass: Pass) -> Progress {
+        let progress = pass.run(&mut self.unit);
         (self.observe)(pass, &self.unit);
-        may_pay_again
+        progress
+    }
+
+    fn changes(&mut self, pass: Pass) -> bool {
+        self.run(pass) > Progress::None
     }
 
     fn repeat(&mut self, pass: Pass) {
         for _ in 0..MAX_ROUNDS {
-            if !self.run(pass) {
+            let progress = self.run(pass);
+            let has_cut_edges = progress > Progress::None && self.clean();
+            if progress < Progress::Unfinished && !has_cut_edges {
                 break;
             }
-            self.clean();
         }
     }
 
-    /// What every other pass relies on before it, and leaves work for.
-    fn clean(&mut self) {
-        for _ in 0..MAX_ROUNDS {
+    /// What every other pass relies on. Answers whether a merge lost an edge.
+    fn clean(&mut self) -> bool {
+        let rounds = (0..MAX_ROUNDS).take_while(|_| {
             self.run(Pass::Params);
-            let tests = self.count_tests();
-            self.run(Pass::Simplify);
-            self.run(Pass::DeadCode);
-            let has_folded_branches = self.count_tests() < tests;
-            self.run(Pass::Blocks);
-            if !has_folded_branches {
-                break;
-            }
-        }
-        self.unit.collect_garbage();
-    }
-
-    fn count_tests(&self) -> usize {
-        self.unit.blocks.iter().filter(|block| block.terminator.edges().nth(1).is_some()).count()
-    }
-
-    fn has_loops(&mut self) -> bool {
-        let cfg = self.unit.cfg();
-        cfg.order().iter().any(|&block| cfg.is_loop_header(block))
+            self.changes(Pass::Simplify)
+        });
+        let has_cut_edges = rounds.count() > 0;
+        self.run(Pass::DeadCode);
+        self.run(Pass::Blocks);
+        has_cut_edges
     }
 }

@@ -11,6 +11,9 @@ pub fn is_dear_box(unit: &Unit, value: ValueId) -> bool {
 }
 
 pub fn run(unit: &mut Unit) {
+    if !unit.blocks.iter().flat_map(|block| &block.insts).any(|&value| is_dear_box(unit, value)) {
+        return;
+    }
     let cfg = unit.split_critical_edges();
     let loops = Loops::new(unit, &cfg);
     let homes = unit.homes(&cfg);

@@ -6,7 +6,9 @@ use super::web::Web;
 use crate::ir::{BlockId, Loops, Op, Repr, Type, ValueId};
 use smallvec::SmallVec;
 
-pub fn run(unit: &mut Unit) {
+/// Answers whether it added a guard.
+pub fn run(unit: &mut Unit) -> bool {
+    let known = unit.insts.len();
     let cfg = unit.cfg();
     let loops = Loops::new(unit, &cfg);
     let homes = unit.homes(&cfg);
@@ -40,6 +42,7 @@ pub fn run(unit: &mut Unit) {
             unit.jump_args(preheader)[index] = boxed.unwrap_or(guarded);
         }
     }
+    unit.insts.len() > known
 }
 
 fn choose_guard(unit: &Unit, entry: ValueId, sources: &[ValueId], tests: &[Op]) -> Option<Op> {

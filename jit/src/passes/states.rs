@@ -27,6 +27,8 @@ pub trait Renaming {
 struct Memo {
     is_concerned: Option<bool>,
     copy: Option<StateId>,
+    /// The latest answer, and the epoch in which it holds.
+    answer: Option<(StateId, u32)>,
 }
 
 /// A virtual value that the exit at hand reaches.
@@ -42,16 +44,29 @@ pub struct StateRewriter {
     memos: Vec<Memo>,
     /// The latest virtual value made for each identity.
     snapshots: Table<Option<ValueId>>,
-    /// Indexes into `nodes`.
-    positions: Table<Option<u32>>,
+    /// The epoch in which each snapshot was last found right.
+    checked: Table<Option<u32>>,
+    epoch: u32,
     nodes: Vec<Node>,
     scratch: Vec<Option<ValueId>>,
 }
 
 impl StateRewriter {
+    /// To be called whenever the renaming has come to say something else about a value that it has been asked about.
+    pub const fn invalidate(&mut self) {
+        self.epoch += 1;
+    }
+
     pub fn rewrite(&mut self, unit: &mut Unit, state: StateId, renaming: &mut impl Renaming) -> StateId {
         self.memos.resize(unit.states.len(), Memo::default());
-        let mut chain: SmallVec<[(StateId, Option<usize>); 8]> = unit.state_chain(state).map(|id| (id, None)).collect();
+        let (mut chain, mut parent) = (SmallVec::<[(StateId, Option<usize>); 8]>::new(), None);
+        for id in unit.state_chain(state) {
+            parent = self.memos[id.index()].answer.filter(|answer| answer.1 == self.epoch).map(|answer| answer.0);
+            if parent.is_some() {
+                break;
+            }
+            chain.push((id, None));
+        }
         self.scratch.clear();
         for (id, start) in &mut chain {
             let concerns = |&value: &ValueId| renaming.concerns(value) || unit[value].op.is_virtual();
@@ -66,12 +81,8 @@ impl StateRewriter {
                 }
             }
         }
-        if self.scratch.is_empty() {
-            return state;
-        }
         self.refresh_snapshots(unit, renaming);
 
-        let mut parent = None;
         for &(id, start) in chain.iter().rev() {
             let values = start.map_or(&unit[id].values[..], |start| &self.scratch[start..][..unit[id].values.len()]);
             let fits = |&other: &StateId| unit[other].parent == parent && unit[other].values == values;
@@ -83,29 +94,29 @@ impl StateRewriter {
                     *copy.insert(unit.add_state(state))
                 }
             });
+            self.memos[id.index()].answer = parent.map(|answer| (answer, self.epoch));
         }
         parent.unwrap_or(state)
     }
 
+    /// What to name in place of a value: its new name, or the identity of a node.
     fn reach(&mut self, unit: &mut Unit, value: ValueId, renaming: &mut impl Renaming) -> ValueId {
-        let (value, description) = if unit[value].op.is_virtual() {
-            (value, None)
-        } else if renaming.concerns(value) {
-            let value = renaming.rename(unit, value);
-            if self.positions[value].is_some() {
-                return value;
-            }
-            let Some(description) = renaming.describe(value) else { return value };
-            (value, Some(description))
-        } else {
+        let is_virtual = unit[value].op.is_virtual();
+        if !is_virtual && !renaming.concerns(value) {
             return value;
+        }
+        let value = if is_virtual { value } else { renaming.rename(unit, value) };
+        if self.checked[value] == Some(self.epoch) {
+            return value;
+        }
+        let description = if is_virtual {
+            self.snapshots[value].get_or_insert(value);
+            Some((unit[value].op, Operands::from_slice(&unit[value].args)))
+        } else {
+            renaming.describe(value)
         };
-        if self.positions[value].is_none() {
-            let (op, operands) = description.unwrap_or_else(|| {
-                self.snapshots[value].get_or_insert(value);
-                (unit[value].op, unit[value].args.as_slice().into())
-            });
-            self.positions[value] = Some(self.nodes.len() as u32);
+        if let Some((op, operands)) = description {
+            self.checked[value] = Some(self.epoch);
             self.nodes.push(Node { identity: value, op, operands, is_stale: false });
         }
         value
@@ -141,10 +152,10 @@ impl StateRewriter {
         for index in 0..self.scratch.len() {
             self.scratch[index] = self.scratch[index].map(|value| self.snapshot(value));
         }
-        self.nodes.drain(..).for_each(|node| self.positions[node.identity] = None);
+        self.nodes.clear();
     }
 
     fn snapshot(&self, value: ValueId) -> ValueId {
-        self.positions[value].and(self.snapshots[value]).unwrap_or(value)
+        self.snapshots[value].unwrap_or(value)
     }
 }

@@ -13,6 +13,11 @@ impl<T: Clone> Table<T> {
     pub const fn filled(default: T) -> Self {
         Self { entries: Vec::new(), default }
     }
+
+    #[cold]
+    fn grow(&mut self, value: ValueId) {
+        self.entries.resize(value.index() * 5 / 4 + 32, self.default.clone());
+    }
 }
 
 impl<T: Clone + Default> Default for Table<T> {
@@ -23,15 +28,17 @@ impl<T: Clone + Default> Default for Table<T> {
 
 impl<T> Index<ValueId> for Table<T> {
     type Output = T;
+    #[inline]
     fn index(&self, value: ValueId) -> &T {
         self.entries.get(value.index()).unwrap_or(&self.default)
     }
 }
 
 impl<T: Clone> IndexMut<ValueId> for Table<T> {
+    #[inline]
     fn index_mut(&mut self, value: ValueId) -> &mut T {
         if value.index() >= self.entries.len() {
-            self.entries.resize(value.index() + 256, self.default.clone());
+            self.grow(value);
         }
         &mut self.entries[value.index()]
     }
@@ -73,12 +80,14 @@ impl<T: Copy> Scoped<T> {
 
 impl<T> Index<ValueId> for Scoped<T> {
     type Output = T;
+    #[inline]
     fn index(&self, value: ValueId) -> &T {
         &self.table[value]
     }
 }
 
 impl<T: Copy> IndexMut<ValueId> for Scoped<T> {
+    #[inline]
     fn index_mut(&mut self, value: ValueId) -> &mut T {
         self.undo.push((value, self.table[value]));
         &mut self.table[value]

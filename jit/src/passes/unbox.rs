@@ -23,7 +23,9 @@ const BOOLEAN: Form = Form { repr: Repr::Bool, boxing: Op::BoxBool, unboxing: Op
 
 type Param = (ValueId, BlockId, usize);
 
-pub fn run(unit: &mut Unit) {
+/// Answers whether it changed a parameter.
+pub fn run(unit: &mut Unit) -> bool {
+    let known = unit.insts.len();
     let cfg = unit.split_critical_edges();
     let merges = cfg.order()[1..].iter();
     let params =
@@ -41,6 +43,7 @@ pub fn run(unit: &mut Unit) {
         redefine(unit, block, param, form.boxing, &[raw]);
     }
     carry_both_forms(unit, &cfg);
+    unit.insts.len() > known
 }
 
 fn possible_forms(unit: &Unit, cfg: &Cfg, params: &[Param]) -> Table<Option<Form>> {

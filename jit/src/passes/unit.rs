@@ -8,22 +8,27 @@ use crate::layout::tag;
 use foldhash::HashMap;
 use std::mem::{replace, take};
 use std::ops::{Deref, DerefMut};
+use std::rc::Rc;
 
 pub struct Unit<'a> {
     function: &'a mut Function,
     constants: HashMap<Op, ValueId>,
     replacements: Table<Option<ValueId>>,
     has_replacements: bool,
+    /// The latest, which may be out of date.
+    cfg: Option<Rc<Cfg>>,
 }
 
 impl Deref for Unit<'_> {
     type Target = Function;
+    #[inline]
     fn deref(&self) -> &Function {
         self.function
     }
 }
 
 impl DerefMut for Unit<'_> {
+    #[inline]
     fn deref_mut(&mut self) -> &mut Function {
         self.function
     }
@@ -34,8 +39,13 @@ impl<'a> Unit<'a> {
         for block in &mut function.blocks {
             block.insts.retain(|value| !function.insts[value.index()].op.is_constant());
         }
-        let mut unit =
-            Self { function, constants: HashMap::default(), replacements: Table::default(), has_replacements: false };
+        let mut unit = Self {
+            function,
+            constants: HashMap::default(),
+            replacements: Table::default(),
+            has_replacements: false,
+            cfg: None,
+        };
         unit.intern_constants();
         unit
     }
@@ -71,14 +81,17 @@ impl<'a> Unit<'a> {
     }
 
     /// Also empties the unreachable blocks, so that edits need not keep them consistent.
-    pub fn cfg(&mut self) -> Cfg {
+    pub fn cfg(&mut self) -> Rc<Cfg> {
+        if let Some(cfg) = self.cfg.as_ref().filter(|cfg| cfg.describes(self)) {
+            return cfg.clone();
+        }
         let cfg = Cfg::new(self);
         for (index, block) in self.blocks.iter_mut().enumerate() {
             if !cfg.is_reachable(BlockId(index as u32)) {
                 *block = Block::default();
             }
         }
-        cfg
+        self.cfg.insert(Rc::new(cfg)).clone()
     }
 
     /// The block that defines each value. Constants count as defined in the entry block.
@@ -119,6 +132,7 @@ impl<'a> Unit<'a> {
     }
 
     /// What a value is under all its guards and refinements. Values with one root are the same word.
+    #[inline]
     pub fn root(&self, mut value: ValueId) -> ValueId {
         loop {
             value = self.resolve(value);
@@ -130,6 +144,7 @@ impl<'a> Unit<'a> {
     }
 
     /// The instruction that computes a value's root.
+    #[inline]
     pub fn source(&self, value: ValueId) -> &Inst {
         &self[self.root(value)]
     }
@@ -163,6 +178,7 @@ impl<'a> Unit<'a> {
         }
     }
 
+    #[inline]
     pub fn resolve(&self, mut value: ValueId) -> ValueId {
         while let Some(new) = self.replacements[value] {
             value = new;
@@ -177,37 +193,31 @@ impl<'a> Unit<'a> {
     }
 
     /// Rewrites every use of a replaced value. Its definition is the caller's to remove.
-    pub fn apply_replacements(&mut self) {
-        if !take(&mut self.has_replacements) {
-            return;
-        }
-        let replacements = take(&mut self.replacements);
-        let resolve = |mut value| {
-            while let Some(new) = replacements[value] {
-                value = new;
-            }
-            value
-        };
-        let Function { blocks, insts, states, .. } = &mut *self.function;
-        insts.iter_mut().flat_map(|inst| &mut inst.args).for_each(|value| *value = resolve(*value));
-        states.iter_mut().flat_map(|state| &mut state.values).flatten().for_each(|value| *value = resolve(*value));
-        blocks.iter_mut().for_each(|block| block.terminator.map_values(resolve));
+    /// Answers whether there was any.
+    pub fn apply_replacements(&mut self) -> bool {
+        self.has_replacements.then(|| self.apply_replacements_with(Self::resolve)).is_some()
     }
 
-    /// Maps the values of all frame states, and the operands of all virtual values.
-    pub fn map_exit_values(&mut self, map: impl Fn(&Self, ValueId) -> ValueId) {
-        let mut states = take(&mut self.states);
-        states.iter_mut().flat_map(|state| &mut state.values).flatten().for_each(|value| *value = map(self, *value));
-        self.states = states;
-        for value in self.values() {
-            if self[value].op.is_virtual() && self[value].op != Op::VirtualUnsigned {
-                self[value].args = self[value].args.iter().map(|&operand| map(self, operand)).collect();
-            }
+    /// The same, but frame states and virtual values get what `for_exits` makes of each value.
+    pub fn apply_replacements_with(&mut self, for_exits: impl Fn(&Self, ValueId) -> ValueId) {
+        let forms: Vec<_> = self.values().map(|value| [self.resolve(value), for_exits(self, value)]).collect();
+        (self.replacements, self.has_replacements) = (Table::default(), false);
+        let Function { blocks, insts, states, .. } = &mut *self.function;
+        for inst in insts {
+            let form = usize::from(inst.op.is_virtual());
+            inst.args.iter_mut().for_each(|value| *value = forms[value.index()][form]);
         }
+        for state in states {
+            state.values.iter_mut().for_each(|value| *value = value.map(|value| forms[value.index()][1]));
+        }
+        blocks.iter_mut().for_each(|block| block.terminator.map_values(|value| forms[value.index()][0]));
     }
 
     /// Drops the other parameters, with their arguments. Those of the entry block stay.
     pub fn retain_params(&mut self, keep: impl Fn(ValueId) -> bool) {
+        if self.blocks[1..].iter().flat_map(|block| &block.params).all(|&param| keep(param)) {
+            return;
+        }
         for index in 0..self.blocks.len() {
             let mut terminator = take(&mut self.blocks[index].terminator);
             for edge in terminator.edges_mut() {
@@ -220,7 +230,7 @@ impl<'a> Unit<'a> {
     }
 
     /// Makes every edge that has arguments or leads to a merge a jump, so that code for one edge has a block to go in.
-    pub fn split_critical_edges(&mut self) -> Cfg {
+    pub fn split_critical_edges(&mut self) -> Rc<Cfg> {
         let cfg = self.cfg();
         for &block in cfg.order() {
             if matches!(self[block].terminator, Terminator::Jump(_)) {
@@ -235,7 +245,7 @@ impl<'a> Unit<'a> {
             }
             self[block].terminator = terminator;
         }
-        Cfg::new(self)
+        self.cfg()
     }
 
     /// The arguments of the jump that ends a block.

@@ -118,7 +118,7 @@ impl Walk<'_, '_> {
             (Op::Push { .. }, Op::NewArray, _) if object.words.len() < MAX_ELEMENTS => object.words.push(element),
             _ => return None,
         }
-        self.last_state = None;
+        self.note_heap_changed();
         Some(())
     }
 }

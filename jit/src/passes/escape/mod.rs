@@ -9,6 +9,7 @@ mod heap;
 mod liveness;
 mod merge;
 
+use super::Progress;
 use super::fold::fold;
 use super::states::{Operands, Renaming, StateRewriter};
 use super::tables::Table;
@@ -22,16 +23,15 @@ use std::rc::Rc;
 
 const MAX_TRIALS: usize = 24;
 
-/// Answers whether it removed an access, after which more may be found.
-pub fn run(unit: &mut Unit) -> bool {
+pub fn run(unit: &mut Unit) -> Progress {
     let allocates = |value: &ValueId| matches!(unit[*value].op, Op::Allocate(_) | Op::NewArray);
     if !unit.blocks.iter().flat_map(|block| &block.insts).any(allocates) {
-        return false;
+        return Progress::None;
     }
     let cfg = unit.split_critical_edges();
     let headers: Vec<_> = cfg.order().iter().copied().filter(|&block| cfg.is_loop_header(block)).collect();
     if headers.iter().any(|&header| unit.preheader(&cfg, header).is_none()) {
-        return false;
+        return Progress::None;
     }
     let liveness = Liveness::new(unit, &cfg);
     let mut escapes = Vec::new();
@@ -41,7 +41,11 @@ pub fn run(unit: &mut Unit) -> bool {
             Walk::new(unit, &cfg, &liveness, &mut escapes, None).run();
             escapes.len() == known
         });
-    is_settled && Walk::new(unit, &cfg, &liveness, &mut escapes, Some(StateRewriter::default())).run()
+    if is_settled {
+        Walk::new(unit, &cfg, &liveness, &mut escapes, Some(StateRewriter::default())).run()
+    } else {
+        Progress::None
+    }
 }
 
 struct Walk<'a, 'f> {
@@ -52,14 +56,14 @@ struct Walk<'a, 'f> {
     escapes: &'a mut Vec<(BlockId, ValueId)>,
     /// Present in the walk that rewrites.
     states: Option<StateRewriter>,
-    /// The latest state rewritten, and its copy, while the heap has not changed.
-    last_state: Option<(StateId, StateId)>,
     /// What stands for each removed value: another value, or the name of an object.
     aliases: Table<Option<ValueId>>,
     /// By block: what it has come to. Nothing while it has not been reached.
     outputs: Vec<Option<Output>>,
     loop_headers: Vec<Option<LoopHeader>>,
-    removed_access: bool,
+    progress: Progress,
+    /// An object was made real for want of a constant that may yet be found.
+    lacked_constant: bool,
 }
 
 #[derive(Default)]
@@ -107,11 +111,11 @@ impl<'a, 'f> Walk<'a, 'f> {
             liveness,
             escapes,
             states,
-            last_state: None,
             aliases,
             outputs,
             loop_headers,
-            removed_access: false,
+            progress: Progress::None,
+            lacked_constant: false,
         }
     }
 
@@ -119,7 +123,7 @@ impl<'a, 'f> Walk<'a, 'f> {
         self.states.is_some()
     }
 
-    fn run(mut self) -> bool {
+    fn run(mut self) -> Progress {
         for &block in self.cfg.order() {
             if let Some(heap) = self.enter(block) {
                 self.block(block, Output { heap, ..Output::default() });
@@ -133,11 +137,11 @@ impl<'a, 'f> Walk<'a, 'f> {
             self.unit.retain_params(|param| self.aliases[param].is_none());
             self.unit.apply_replacements();
         }
-        self.removed_access
+        if self.lacked_constant && self.progress == Progress::Some { Progress::Unfinished } else { self.progress }
     }
 
     fn block(&mut self, block: BlockId, mut output: Output) {
-        self.last_state = None;
+        self.note_heap_changed();
         let loop_entry = self.unit.loop_entry(block);
         for index in 0..self.unit[block].insts.len() {
             let value = self.unit[block].insts[index];
@@ -164,10 +168,10 @@ impl<'a, 'f> Walk<'a, 'f> {
     }
 
     fn materialise(&mut self, output: &mut Output, value: ValueId) -> ValueId {
-        if !self.liveness.is_candidate(value) {
+        if !self.liveness.is_candidate(value) || !output.heap.knows(value) {
             return value;
         }
-        self.last_state = None;
+        self.note_heap_changed();
         output.heap.materialise(self.unit, value, &mut output.body)
     }
 
@@ -191,9 +195,11 @@ impl<'a, 'f> Walk<'a, 'f> {
         }
         if args.iter().any(|&arg| self.liveness.is_candidate(arg)) {
             if self.access(value, &args, output).is_some() {
-                self.removed_access = true;
+                self.progress = self.progress.max(Progress::Some);
                 return;
             }
+            self.lacked_constant |=
+                matches!(op, Op::LoadElement | Op::StoreElement { .. }) && output.heap.get(args[0]).is_some();
             args.iter_mut().for_each(|arg| *arg = self.materialise(output, *arg));
         }
         if self.rewrites() {
@@ -204,14 +210,12 @@ impl<'a, 'f> Walk<'a, 'f> {
     }
 
     fn state(&mut self, heap: &Heap, state: StateId) -> StateId {
-        match (self.last_state, &mut self.states) {
-            (Some((original, copy)), _) if original == state => copy,
-            (_, Some(states)) => {
-                let mut view = View { liveness: self.liveness, aliases: &self.aliases, heap };
-                self.last_state.insert((state, states.rewrite(self.unit, state, &mut view))).1
-            }
-            (_, None) => state,
-        }
+        let mut view = View { liveness: self.liveness, aliases: &self.aliases, heap };
+        self.states.as_mut().map_or(state, |states| states.rewrite(self.unit, state, &mut view))
+    }
+
+    fn note_heap_changed(&mut self) {
+        self.states.iter_mut().for_each(StateRewriter::invalidate);
     }
 
     /// The arguments of edges are seen to by the blocks that they lead to.

@@ -71,7 +71,8 @@ struct Forwarder<'a, 'f> {
     loaded_words: Table<Vec<Field>>,
 }
 
-pub fn run(unit: &mut Unit) {
+/// Answers whether it removed a load or guard.
+pub fn run(unit: &mut Unit) -> bool {
     let cfg = unit.split_critical_edges();
     let loops = Loops::new(unit, &cfg);
     let mut loaded_words = Table::<Vec<Field>>::default();
@@ -102,7 +103,7 @@ pub fn run(unit: &mut Unit) {
         };
         forwarder.block(block, memory);
     }
-    unit.apply_replacements();
+    unit.apply_replacements()
 }
 
 impl Forwarder<'_, '_> {

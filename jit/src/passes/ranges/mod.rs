@@ -24,9 +24,11 @@ struct Analysis<'a, 'f> {
     received: Table<Option<Interval>>,
     walks: usize,
     is_unsettled: bool,
+    left_work: bool,
 }
 
-pub fn run(unit: &mut Unit) {
+/// Answers whether it left anything to fold.
+pub fn run(unit: &mut Unit) -> bool {
     let cfg = unit.cfg();
     let dominators = Dominators::new(unit, &cfg);
     let has_loops = cfg.order().iter().any(|&block| cfg.is_loop_header(block));
@@ -37,6 +39,7 @@ pub fn run(unit: &mut Unit) {
         received: Table::default(),
         walks: 0,
         is_unsettled: has_loops,
+        left_work: false,
     };
     loop {
         let rewrites = !take(&mut analysis.is_unsettled);
@@ -45,7 +48,9 @@ pub fn run(unit: &mut Unit) {
             analysis.block(block, rewrites);
         }
         if rewrites {
-            break unit.apply_replacements();
+            let left_work = analysis.left_work;
+            unit.apply_replacements();
+            return left_work;
         }
         analysis.known = Knowledge::new();
         analysis.walks += 1;
@@ -69,6 +74,7 @@ impl Analysis<'_, '_> {
         let mut insts = take(&mut self.unit[block].insts);
         insts.retain(|&value| {
             if rewrites && let Some(simpler) = self.simpler(value) {
+                self.left_work |= self.unit[value].state.is_none();
                 self.unit.replace(value, simpler);
                 return false;
             }
@@ -196,6 +202,8 @@ impl Analysis<'_, '_> {
             _ => return None,
         };
         let ty = self.unit.result_of(cheaper, &self.unit[value].args).1;
+        self.left_work |= self.unit[value].args.iter().any(|&arg| self.unit.source(arg).op == Op::Int(IntOp::Shl))
+            || cheaper == Op::BoxInt;
         let inst = &mut self.unit[value];
         (inst.op, inst.state, inst.ty) = (cheaper, None, ty);
         None

@@ -59,7 +59,8 @@ struct Simplifier<'a, 'f> {
     fails: bool,
 }
 
-pub fn run(unit: &mut Unit) {
+/// Answers whether a merge lost an edge, so that more may be known there next time.
+pub fn run(unit: &mut Unit) -> bool {
     let cfg = unit.cfg();
     let dominators = Dominators::new(unit, &cfg);
     let mut arrivals = vec![Arrival::Never; unit.blocks.len()];
@@ -85,8 +86,9 @@ pub fn run(unit: &mut Unit) {
             *arrival = if is_alone { Arrival::From(block) } else { Arrival::Several };
         }
     }
-    unit.apply_replacements();
-    unit.map_exit_values(plainest_form);
+    unit.apply_replacements_with(plainest_form);
+    let after = unit.cfg();
+    after.order().iter().any(|&block| after.predecessors(block).len() < cfg.predecessors(block).len())
 }
 
 /// An exit boxes for itself, and has no use for guards.
@@ -103,14 +105,16 @@ impl Simplifier<'_, '_> {
             self.arrive(from, block);
         }
         let insts = take(&mut self.unit[block].insts);
+        self.body.reserve(insts.len());
         let is_loop_entry = |value: &&ValueId| matches!(self.unit[**value].op, Op::LoopEntry { .. });
         let hoisting_states: SmallVec<[_; 2]> =
             insts.iter().filter(is_loop_entry).map(|&v| self.unit[v].state).collect();
         let mut terminator = take(&mut self.unit[block].terminator);
         for value in insts {
             self.state = self.unit[value].state;
-            let args: Args = take(&mut self.unit[value].args).iter().map(|&arg| self.operand(arg)).collect();
-            self.unit[value].args = args.clone();
+            let mut args = Args::from_slice(&self.unit[value].args);
+            args.iter_mut().for_each(|arg| *arg = self.operand(*arg));
+            self.unit[value].args.copy_from_slice(&args);
             let result = self.simplified(self.unit[value].op, args, Some(value));
             if !take(&mut self.fails) {
                 self.unit.replace(value, result);
@@ -133,8 +137,8 @@ impl Simplifier<'_, '_> {
             let root = self.unit.root(value);
             self.facts[root].arm = Some((from, block));
         }
-        let edges: Vec<_> = terminator.edges().enumerate().filter(|(_, edge)| edge.target == block).collect();
-        if let [(index, edge)] = edges[..] {
+        let edges = || terminator.edges().enumerate().filter(|(_, edge)| edge.target == block);
+        if let Some((index, edge)) = edges().next().filter(|_| edges().count() == 1) {
             self.assume_edge(&terminator, index);
             for (index, &argument) in edge.args.iter().enumerate() {
                 let param = self.unit[block].params[index];
@@ -172,6 +176,9 @@ impl Simplifier<'_, '_> {
             },
             other => other,
         };
+        if terminator.edges().all(|edge| edge.args.is_empty()) {
+            return terminator;
+        }
         let mut all_args: SmallVec<[_; 2]> = terminator.edges_mut().map(|edge| take(&mut edge.args)).collect();
         for (index, args) in all_args.iter_mut().enumerate().filter(|(_, args)| !args.is_empty()) {
             let mark = self.facts.mark();
