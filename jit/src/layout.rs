@@ -27,24 +27,29 @@ pub mod tag {
     pub const FIXNUM_MIN: i64 = -(1 << 62);
     pub const FIXNUM_MAX: i64 = (1 << 62) - 1;
 
+    #[inline]
     pub const fn fixnum(number: i64) -> u64 {
         (number as u64) << 1 | 1
     }
 
     /// The flonum for the bits of a float, if it has one.
+    #[inline]
     pub const fn flonum(bits: u64) -> Option<u64> {
         let word = bits.wrapping_add(FLONUM_BIAS).rotate_left(FLONUM_ROTATION);
         if word & FLONUM_MASK == FLONUM { Some(word) } else { None }
     }
 
+    #[inline]
     pub const fn flonum_value(word: u64) -> f64 {
         f64::from_bits(word.rotate_right(FLONUM_ROTATION).wrapping_sub(FLONUM_BIAS))
     }
 
+    #[inline]
     pub const fn fits_fixnum(number: i64) -> bool {
         FIXNUM_MIN <= number && number <= FIXNUM_MAX
     }
 
+    #[inline]
     pub const fn boolean(truth: bool) -> u64 {
         if truth { TRUE } else { FALSE }
     }
@@ -139,18 +144,22 @@ impl Header {
     pub const SHAPE: usize = 2;
     pub const CLASS: usize = 4;
 
+    #[inline]
     pub const fn new(kind: Kind, class: ClassId) -> Self {
         Self { flags: 0, kind, shape: ShapeId(0), class }
     }
 
+    #[inline]
     pub const fn with_flags(self, flags: u8) -> Self {
         Self { flags, ..self }
     }
 
+    #[inline]
     pub const fn with_shape(self, shape: ShapeId) -> Self {
         Self { shape, ..self }
     }
 
+    #[inline]
     pub const fn bits(self) -> u64 {
         self.flags as u64 | (self.kind as u64) << 8 | (self.shape.0 as u64) << 16 | (self.class.0 as u64) << 32
     }
@@ -189,6 +198,7 @@ pub const GRANULE: usize = 16;
 pub const MAX_INLINE_CELL: usize = 256;
 
 /// The size class of a cell of at most [`MAX_INLINE_CELL`] bytes. Its cells take `(class + 1) * GRANULE` bytes.
+#[inline]
 pub const fn inline_size_class(bytes: usize) -> usize {
     (bytes - 1) / GRANULE
 }

@@ -3,7 +3,7 @@
 //! A unit that was called finishes its frames in the interpreter and returns their result. A unit that a running loop
 //! entered hands them back to the frame that entered it, so exits never nest.
 
-use super::unit::{Entry, Unit};
+use super::unit::{CodeState, Entry, Unit};
 use super::{Jit, entry_at};
 use crate::heap::{Cell, Gc, Value};
 use crate::iseq::Label;
@@ -241,7 +241,9 @@ impl Jit {
     /// Says whether this is the complaint at which the unit should be replaced.
     pub(super) fn complain(&self, unit: Gc<Unit>, allowance: u32) -> bool {
         unit.complaints.set(unit.complaints.get().saturating_add(1));
-        unit.complaints.get() == allowance << unit.version.min(20) && unit.is_valid()
+        let is_current =
+            || CodeState::of_unit(unit).with_entry(unit.entry, |entry| entry.current == Some(unit) && !entry.is_queued);
+        unit.complaints.get() >= allowance << unit.version.min(20) && !self.is_busy() && is_current()
     }
 
     /// Makes the next unit speculate less at an instruction, unless this one was built before that was last done.

@@ -13,6 +13,8 @@ use std::rc::Rc;
 const WARM_DIVISOR: u32 = 16;
 /// How far up to look, in bytecode instructions passed on the way.
 const MAX_CLIMB: usize = 500;
+/// How much IR may wait for the compiler.
+const MAX_BACKLOG: usize = 400;
 /// How often an entry that waits for the compiler looks again.
 const RECHECK: u32 = 32;
 
@@ -46,6 +48,12 @@ impl Jit {
         current()
     }
 
+    /// There is no queue to go stale. While the compiler has enough to do, hot code is turned away and keeps asking, so
+    /// the hottest is the likeliest to be next, and is built from its latest profile.
+    pub(super) fn is_busy(&self) -> bool {
+        self.queued.borrow().iter().map(|unit| unit.size.get()).sum::<usize>() > MAX_BACKLOG
+    }
+
     /// Answers how long to wait before asking again. `own_frames` says whether the code's frame is on the chain yet.
     fn consider(self: &Rc<Self>, vm: &mut Vm, code: Gc<Code>, entry: Entry, own_frames: usize) -> u32 {
         let state = CodeState::of(vm, code);
@@ -53,8 +61,8 @@ impl Jit {
             state.with_entry(entry, |entry| (entry.is_queued, entry.versions, entry.has_deferred));
         let is_covered =
             state.inlined_in.get().is_some_and(|serial| self.queued.borrow().iter().any(|unit| unit.serial == serial));
-        if is_queued {
-            return RECHECK;
+        if is_queued || self.is_busy() {
+            return (RECHECK * 32 / code.slots.len() as u32).clamp(RECHECK / 4, RECHECK * 4);
         }
         if is_covered || state.inlined_in.take().is_some() && self.settings.call_threshold > 1 {
             // Whether it is still hot once that unit runs has yet to be seen.

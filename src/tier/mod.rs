@@ -100,13 +100,14 @@ impl Jit {
         let version = state.with_entry(entry, |entry| std::mem::replace(&mut entry.versions, 0));
         state.with_entry(entry, |entry| entry.versions = version + 1);
         let validity = Rc::new(Validity { mask: Cell::new(u64::MAX), unit: Cell::new(None) });
-        let (blueprint, installed, complaints) = Default::default();
+        let (blueprint, installed, size, complaints) = Default::default();
         let unit = Gc::hidden(
             vm,
-            Unit { code, entry, serial, version, validity, blueprint, installed, complaints, jit: self.clone() },
+            Unit { code, entry, serial, version, validity, blueprint, installed, size, complaints, jit: self.clone() },
         );
         unit.validity.unit.set(Some(unit));
         let Some(function) = build::build(vm, unit) else { return };
+        unit.size.set(function.insts.len());
         let identity =
             Identity { unit: Address(unit.value().bits()), valid: Address(unit.validity.mask.as_ptr() as u64) };
         let Settings { stress, dump_target, sync, .. } = self.settings;

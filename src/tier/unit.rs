@@ -49,6 +49,8 @@ pub struct Unit {
     pub validity: Rc<Validity>,
     pub blueprint: OnceCell<Blueprint>,
     pub installed: OnceCell<Installed>,
+    /// In IR instructions, as built.
+    pub size: Cell<usize>,
     /// Exits, and runs without a profile, since it was installed.
     pub complaints: Cell<u32>,
     pub jit: Rc<Jit>,
@@ -87,7 +89,7 @@ impl Dependent for Validity {
     fn invalidate(&self, broken: Assumption) {
         let Some(unit) = self.unit.get().filter(|_| self.mask.replace(0) != 0) else { return };
         unit.jit.note_invalidation(unit, broken);
-        let Some(state) = unit.code.tier_state.get().and_then(Value::cast::<Gc<CodeState>>) else { return };
+        let state = CodeState::of_unit(unit);
         if state.with_entry(unit.entry, |entry| entry.current.take_if(|current| *current == unit).is_some())
             && unit.entry == Entry::Call
         {
@@ -168,6 +170,10 @@ impl CodeState {
             code.write_barrier(heap);
             state
         })
+    }
+
+    pub fn of_unit(unit: Gc<Unit>) -> Gc<Self> {
+        unit.code.tier_state.get().and_then(Value::cast).expect("code that has a unit has a state")
     }
 
     pub fn with_entry<R>(&self, entry: Entry, access: impl FnOnce(&mut EntryState) -> R) -> R {

@@ -288,7 +288,7 @@ impl Blueprint {
             env_size: if has_env { super::Env::FIRST_LOCAL + local_count + match_words } else { 0 },
             calls: Cell::new(0),
             call_limit: Cell::new(0),
-            slots: iseq.insns.iter().map(adapt).map(Slot::new).collect(),
+            slots: iseq.insns.iter().map(adapt).map(|insn| Slot::new(insn, &iseq)).collect(),
             home_level: parent.map_or(Level(0), |parent| one_further(parent.home_level)),
             tier_state: Cell::new(None),
             sites: iseq.calls.iter().map(|_| OnceCell::new()).collect(),

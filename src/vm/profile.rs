@@ -138,6 +138,8 @@ pub struct Slot {
     pub failures: Cell<u8>,
     /// The same for guards hoisted in front of the loop that starts here.
     pub hoisting_failures: Cell<u8>,
+    /// For a call, how many arguments it has, kept here to spare a look at the ISeq.
+    pub(super) argc: u16,
     cache: UnsafeCell<Cache>,
 }
 
@@ -152,8 +154,9 @@ macro_rules! cache_views {
 }
 
 impl Slot {
-    pub(super) fn new(insn: Insn) -> Self {
+    pub(super) fn new(insn: Insn, iseq: &crate::iseq::Iseq) -> Self {
         Self {
+            argc: insn.call().map_or(0, |call| iseq.call(call).argc),
             insn: Cell::new(insn),
             seen: Cell::default(),
             failures: Cell::new(0),

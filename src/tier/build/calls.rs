@@ -78,6 +78,7 @@ impl<'b> Builder<'b> {
     ) -> Flow {
         let name = site.code.method.filter(|_| site.is_super).map_or(site.info.name, |method| method.name);
         self.vm.find_method(candidate.class, name);
+        self.weigh_call(candidate.target.map_or(0, |target| target.hits.get()));
         self.assume(Assumption::Method(candidate.class.id, name));
         if let Some(method) = candidate.method.filter(|method| method.is_builtin && self.trust() > Trust::Wary)
             && let Some(flow) = self.intrinsic(method, receiver, candidate, arguments, general)

@@ -99,6 +99,7 @@ impl Builder<'_> {
         general: &dyn Fn(&mut Self) -> Flow,
     ) -> Flow {
         if let Some(code) = self.code_of(closure) {
+            self.weigh_call(site.blocks.borrow().iter().fold(0, |all, &(_, hits)| hits.saturating_add(all)));
             return self.call_code_of(closure, code, arguments, this, general);
         }
         let mut seen = site.blocks.borrow().clone();
@@ -109,7 +110,8 @@ impl Builder<'_> {
         let is_open = site.is_megamorphic.get() || self.trust() <= Trust::Wary;
         let actual = self.fixed_word(closure, Proc::CODE, Type::ANY);
         let mut results = Vec::new();
-        for (index, &(code, _)) in seen.iter().enumerate() {
+        for (index, &(code, hits)) in seen.iter().enumerate() {
+            self.weigh_call(hits);
             let call = |builder: &mut Self, proof: &[ValueId]| {
                 // What the Proc's environment holds depends on its code.
                 let closure = builder.op(Op::Refine(ANY_PROC), &[&[closure], proof].concat());

@@ -18,6 +18,9 @@ const TINY_SIZE: usize = 16;
 const MAX_DEPTH: usize = 24;
 /// A method with its own unit and more IR than this is called.
 const MAX_REPEATED_COST: usize = 900;
+/// How many bytecode instructions it is worth inlining for a call that runs once each time that the unit does.
+const SIZE_PER_RUN: f32 = 160.0;
+const MAX_RECURSIONS: usize = 2;
 /// A recursive method is inlined into itself until the unit has this much IR.
 const RECURSION_BUDGET: usize = 450;
 
@@ -158,11 +161,14 @@ impl Builder<'_> {
             (FrameId(self.blueprint.frames.len() as u32), CodeState::of(self.vm, code).analysis.clone());
         self.blueprint.frames.push(code);
         let (pc, stack_before, state_before, pending, loops, returns, region) = Default::default();
+        let weight = self.frames.last().map_or(1.0, |caller| caller.call_weight);
         let values = Values { this, locals: Vec::new(), stack: Vec::new() };
         self.frames.push(Frame {
             id,
             code,
             analysis,
+            weight,
+            call_weight: weight,
             receiver,
             block,
             env,
@@ -201,31 +207,45 @@ impl Builder<'_> {
         )
     }
 
+    /// How often the current call runs for each entry of the unit, by its share of its own frame's runs.
+    pub(super) fn weigh_call(&mut self, hits: u32) {
+        let frame = self.frame_mut();
+        let turns = frame.region.as_ref().map(|region| frame.code.slots[region.end().index()].branch().get().taken);
+        frame.call_weight = frame.weight * hits as f32 / turns.unwrap_or(frame.code.calls.get()).max(1) as f32;
+    }
+
     /// Whether a call is worth its callee's IR.
     fn should_inline(&mut self, call: &Invocation) -> bool {
         let (code, used, budget) =
             (call.code, self.function.insts.len(), self.unit.jit.settings.inline_budget as usize);
-        if !may_inline(code)
-            || code.calls.get() == 0 && code.slots.len() > 3
-            || self.frames.len() == MAX_DEPTH
-            || used > budget * 3
+        let (size, weight) = (code.slots.len(), self.frame().call_weight);
+        if !may_inline(code) || code.calls.get() == 0 && size > 3 || self.frames.len() == MAX_DEPTH || used > budget * 3
         {
             return false;
         }
-        if self.frames.iter().any(|frame| frame.code == code) {
-            return used + code.slots.len() * 4 < RECURSION_BUDGET.min(budget) && !self.is_cold();
+        let recursions = self.frames.iter().filter(|frame| frame.code == code).count();
+        if recursions > 0 {
+            let is_direct = recursions == self.frames.len();
+            return is_direct
+                && recursions <= MAX_RECURSIONS
+                && used + size * 4 < RECURSION_BUDGET.min(budget)
+                && !self.is_cold();
         }
+        // Calling would force these into being.
+        let is_made_here = |value| self.allocation_of(value).is_some() || self.made_length(value).is_some();
+        if code.runs_on_proc() && is_made_here(call.receiver) {
+            return !self.is_cold() || used < budget / 2;
+        }
+        let saves_objects =
+            [call.receiver, call.block].iter().chain(&call.parameters).any(|&value| is_made_here(value));
         let cost = CodeState::of(self.vm, code).cost.get();
-        if code.slots.len() <= TINY_SIZE && cost <= TINY_SIZE * 8 {
+        if size <= TINY_SIZE && (1..=TINY_SIZE * 5).contains(&cost) || size <= 4 && code.iseq.calls.is_empty() {
             return true;
         }
-        // Calling would force the Proc and its environment into being.
-        let is_local_block = code.runs_on_proc() && self.allocation_of(call.receiver).is_some();
-        if self.is_cold() {
-            return is_local_block && used < budget;
-        }
-        let is_repeated = code.unit.get().is_some() && cost > MAX_REPEATED_COST;
-        is_local_block && cost < budget || !is_repeated && used + cost.max(code.slots.len() * 3) < budget
+        let room = 1.0 - used as f32 / (budget * if size <= TINY_SIZE || saves_objects { 2 } else { 1 } + 1) as f32;
+        let affordable = SIZE_PER_RUN * weight.min(4.0) * room * if saves_objects { 3.0 } else { 1.0 };
+        let is_repeated = code.unit.get().is_some() && cost > MAX_REPEATED_COST && !is_made_here(call.block);
+        !self.is_cold() && !is_repeated && size as f32 <= affordable
     }
 
     /// Inlines a call whose arguments are bound, or calls through the code's entry.

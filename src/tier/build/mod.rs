@@ -45,6 +45,9 @@ struct Frame {
     id: FrameId,
     code: Gc<Code>,
     analysis: Rc<Analysis>,
+    /// How often it runs for each entry of the unit, and how often the call that it is making does.
+    weight: f32,
+    call_weight: f32,
     /// `self`, or the Proc of a block.
     receiver: ValueId,
     block: ValueId,

@@ -165,7 +165,7 @@ fn instruction_loop<const TRACED: bool>(
             Insn::AdjustStack { count } => stack.discard(count as usize),
 
             Insn::OptSendWithoutBlock { call } => {
-                let operands = stack.take(usize::from(frame.code.iseq.call(call).argc) + 1);
+                let operands = stack.take(usize::from(slot.argc) + 1);
                 stack.push(sends::send(vm, frame, slot, call, operands, None)?);
             }
             Insn::Send { call } => {
