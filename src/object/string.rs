@@ -253,6 +253,7 @@ impl Str {
         let code_range = match (self.cached_code_range(), other.cached_code_range()) {
             _ if self.is_empty() && encoding == other.encoding() => other.code_range(heap),
             (CodeRange::Unknown | CodeRange::Broken, _) => CodeRange::Unknown,
+            (ours, _) if other.is_empty() => ours,
             (ours, _) => match other.code_range(heap) {
                 CodeRange::Ascii => ours,
                 CodeRange::Valid => CodeRange::Valid,

@@ -94,7 +94,10 @@ impl Conversion {
     /// The step that inserted text enters at, and the encoding that it must be in.
     fn insertion_point(&self) -> Option<(usize, Encoding)> {
         let (index, last) = self.recodings().next_back()?;
-        Some(if last.to.is_ascii_compatible() { (index + 1, last.to) } else { (index, last.from) })
+        let escapes = self.steps[index + 1..]
+            .iter()
+            .filter(|step| matches!(step.decorator(), Some(Decorator::XmlText | Decorator::XmlContent)));
+        Some(if last.to.is_ascii_compatible() { (index + 1 + escapes.count(), last.to) } else { (index, last.from) })
     }
 
     /// Text in the encoding that insertions take, if it has all the characters.
@@ -231,7 +234,7 @@ impl Conversion {
             let is_direct =
                 self.recodings().count() == 1 && [from, to].iter().all(|end| step_name(**end) == end.name());
             let message = if is_direct {
-                format!("{char} from {} to {}", from.display_name(), to.display_name())
+                format!("{char} from {} to {}", from.name(), to.name())
             } else {
                 let stops: String = self.recodings().map(|(_, step)| format!(" to {}", step_name(step.to))).collect();
                 format!(

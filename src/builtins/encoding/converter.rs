@@ -46,7 +46,7 @@ impl Stream {
         let mut input = &joined[..];
         let mut result = self.conversion.convert(&mut input, &mut self.held_output, limit, is_last);
         let is_full = limit.is_some_and(|limit| self.held_output.len() > limit);
-        if result.is_ok() && is_last && input.is_empty() {
+        if result.is_ok() && is_last && !is_full {
             self.is_finished = true;
             result = self.conversion.finish(&mut self.held_output);
         }

@@ -24,6 +24,7 @@ impl Managed for EncodingObject {
 }
 
 struct State {
+    charmap: Option<String>,
     objects: OnceCell<Array>,
     locale: Encoding,
     external: Cell<Encoding>,
@@ -32,8 +33,9 @@ struct State {
 
 impl Default for State {
     fn default() -> Self {
-        let locale = locale_charmap().and_then(|name| Encoding::find(name.as_bytes())).unwrap_or(Encoding::US_ASCII);
-        Self { objects: OnceCell::new(), locale, external: Cell::new(locale), internal: Cell::new(None) }
+        let charmap = locale_charmap();
+        let locale = charmap.as_ref().and_then(|name| Encoding::find(name.as_bytes())).unwrap_or(Encoding::US_ASCII);
+        Self { charmap, objects: OnceCell::new(), locale, external: Cell::new(locale), internal: Cell::new(None) }
     }
 }
 
@@ -218,7 +220,7 @@ fn find_method(vm: &mut Vm, _: Value, name: Value) -> Result<Option<Value>> {
 
 #[method(Encoding, "locale_charmap", singleton, allocates)]
 fn charmap(heap: &Heap, _: Value) -> Str {
-    heap.string(locale_charmap().as_deref().unwrap_or("ANSI_X3.4-1968").as_bytes(), Encoding::US_ASCII)
+    heap.string(heap.state::<State>().charmap.as_deref().unwrap_or("ANSI_X3.4-1968").as_bytes(), Encoding::US_ASCII)
 }
 
 #[method(Encoding, "default_external", singleton, leaf)]
@@ -271,8 +273,7 @@ fn compatible(vm: &mut Vm, _: Value, first: Value, second: Value) -> Result<Opti
         _ if !a.is_ascii_compatible() || !b.is_ascii_compatible() => None,
         (_, None) if b == Encoding::US_ASCII => Some(a),
         (None, _) if a == Encoding::US_ASCII => Some(b),
-        (Some(string), None) => string.is_ascii(vm).then_some(b),
-        (None, Some(string)) => string.is_ascii(vm).then_some(a),
+        (Some(string), None) | (None, Some(string)) => string.is_ascii(vm).then_some(b),
         (None, None) => None,
     };
     Ok(joint.map(|encoding| value(vm, encoding)))

@@ -29,11 +29,7 @@ fn complement(number: &IBig, radix: u32) -> Vec<u8> {
 
 #[inline]
 pub(super) fn write(vm: &mut Vm, text: Str, style: &Style, kind: u8, value: Value) -> Result<()> {
-    let integer = match value.as_float() {
-        _ if value.is_fixnum() => value,
-        Some(number) => numeric::to_integer(vm, vm.float(number.floor()))?,
-        None => numeric::to_integer(vm, value)?,
-    };
+    let integer = if value.is_fixnum() { value } else { numeric::to_integer(vm, value)? };
     let (radix, prefix): (u32, &[u8]) = match kind {
         b'x' => (16, b"0x"),
         b'X' => (16, b"0X"),

@@ -189,7 +189,11 @@ impl Formatter<'_> {
         let mut has_precision = false;
         let kind = loop {
             let Some(byte) = self.template.byte(self.at) else {
-                return fail("incomplete format specifier; use %% (double %) instead");
+                return fail(if self.at == start {
+                    "incomplete format specifier; use %% (double %) instead"
+                } else {
+                    "malformed format string"
+                });
             };
             self.at += 1;
             let check_width = |style: &Style| match (style.width, has_precision) {

@@ -91,6 +91,9 @@ pub fn clone_object(vm: &mut Vm, original: Value, freeze: Option<bool>) -> Resul
     } else {
         vm.call(copy, sym!("initialize_clone"), &[original])?;
     }
+    if freeze.is_none() {
+        crate::builtins::string::copy_chill(original, copy);
+    }
     if freeze.unwrap_or_else(|| original.is_frozen()) {
         vm.freeze(copy);
     }

@@ -79,12 +79,13 @@ fn class(heap: &Heap, this: Value) -> Class {
     heap.class_of(this)
 }
 
-#[method(Kernel, "singleton_class", leaf)]
-fn singleton_class(heap: &Heap, this: Value) -> Result<Class> {
-    let singleton = heap.singleton_class(this)?;
+#[method(Kernel, "singleton_class")]
+fn singleton_class(vm: &mut Vm, this: Value) -> Result<Class> {
+    crate::builtins::string::thaw(vm, this)?;
+    let singleton = vm.singleton_class(this)?;
     // Methods of the singleton classes of its ancestors' singleton classes must be found from it.
     if this.is::<Class>() {
-        heap.singleton_class(singleton.value())?;
+        vm.singleton_class(singleton.value())?;
     }
     Ok(singleton)
 }

@@ -31,6 +31,7 @@ fn is_defined(vm: &mut Vm, this: Value, name: Value) -> Result<bool> {
 fn set(vm: &mut Vm, this: Value, name: Value, value: Value) -> Result<Value> {
     let name = variable_name(vm, this, name)?;
     vm.check_frozen(this)?;
+    crate::builtins::string::thaw(vm, this)?;
     vm.set_ivar(this, name, value);
     Ok(value)
 }

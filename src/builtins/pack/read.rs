@@ -181,9 +181,7 @@ impl<'a> Unpacker<'a> {
             }
             (_, b'M') => {
                 let bytes = text::decode_quoted(self.take(usize::MAX));
-                self.push(
-                    self.heap.string(&bytes, if bytes.is_ascii() { Encoding::US_ASCII } else { Encoding::BINARY }),
-                );
+                self.push_binary(&bytes);
             }
             (_, b'u') => {
                 let bytes = text::decode_uu(&mut self.rest);

@@ -76,7 +76,7 @@ impl Packer {
         for group in digits[..given].chunks(8 / bits) {
             let byte = group.iter().enumerate().fold(0, |byte, (place, &digit)| {
                 let value =
-                    if bits == 4 && digit.is_ascii_alphabetic() { (digit & 7) + 9 } else { digit } & ((1 << bits) - 1);
+                    if bits == 4 && digit.is_ascii_alphabetic() { (digit & 15) + 9 } else { digit } & ((1 << bits) - 1);
                 byte | value << if letter.is_ascii_lowercase() { place * bits } else { 8 - bits - place * bits }
             });
             self.out.push(heap, byte);
@@ -187,7 +187,7 @@ fn pack(vm: &mut Vm, this: Array, text: Str, keywords: Keywords) -> Result<Str> 
     while let Some(directive) = template.next()? {
         encoding = match (encoding, directive.letter) {
             (Some(Encoding::US_ASCII), b'U') => Some(Encoding::UTF_8),
-            (Some(Encoding::UTF_8), _) | (_, b'm' | b'M' | b'u') => encoding,
+            (_, b'U' | b'm' | b'M' | b'u') => encoding,
             _ => None,
         };
         packer.pack(vm, &template, directive)?;

@@ -199,9 +199,9 @@ fn substitute(vm: &mut Vm, this: Str, needle: Needle, replacement: &Replacement,
 }
 
 fn substitute_in_place(vm: &mut Vm, this: Str, needle: Needle, replacement: &Replacement, all: bool) -> Result<Value> {
-    vm.check_frozen(this)?;
+    crate::builtins::string::check_writable(vm, this)?;
     let Some(result) = substitute(vm, this, needle, replacement, all)? else { return Ok(Value::NIL) };
-    vm.check_frozen(this)?;
+    crate::builtins::string::check_writable(vm, this)?;
     this.take_from(vm, result);
     Ok(this.value())
 }
@@ -236,7 +236,7 @@ fn gsub(vm: &mut Vm, this: Str, pattern: Value, Opt(with): Opt<Value>, Block(blo
 #[method(String, "gsub!")]
 fn gsub_in_place(vm: &mut Vm, this: Str, pattern: Value, Opt(with): Opt<Value>, Block(block): Block) -> Result<Value> {
     let Some(replacement) = Replacement::new(vm, with, block)? else {
-        vm.check_frozen(this)?;
+        crate::builtins::string::check_writable(vm, this)?;
         return vm.call(this, sym!("__matches"), &[sym!("gsub!").value(), pattern]);
     };
     let needle = vm.convert(pattern)?;

@@ -49,6 +49,15 @@ pub fn check_writable(vm: &mut Vm, string: Str) -> Result<()> {
 /// Marks a chilled String as one that `Symbol#to_s` gave.
 pub(super) const SYMBOL_NAME: u8 = flag::KIND_SPECIFIC[1];
 
+/// A clone of a chilled String is chilled.
+pub fn copy_chill(original: Value, clone: Value) {
+    if let Some((original, clone)) = original.cast::<Str>().zip(clone.cast::<Str>()) {
+        [Str::CHILLED, SYMBOL_NAME]
+            .into_iter()
+            .for_each(|flag| clone.cell().set_flag(flag, original.cell().has_flag(flag)));
+    }
+}
+
 /// If the value is a chilled String, warns that it is being changed, and makes it an ordinary one.
 #[cold]
 pub fn thaw(vm: &mut Vm, value: Value) -> Result<()> {

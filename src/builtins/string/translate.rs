@@ -177,6 +177,9 @@ fn map_bytes(heap: &Heap, this: Str, keeps_range: bool, map: impl Fn(u8) -> u8) 
 
 #[inline]
 fn translate(vm: &mut Vm, this: Str, from: Str, to: Str, squeezes: bool) -> Result<Str> {
+    if this.is_empty() {
+        return Ok(this.copy(vm));
+    }
     if to.is_empty() {
         return remove::<false>(vm, this, &[from.value()]);
     }

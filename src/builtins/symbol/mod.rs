@@ -26,7 +26,7 @@ fn equals(this: Value, other: Value) -> bool {
     this == other
 }
 
-#[method(Symbol, "to_sym", pure)]
+#[method(Symbol, "to_sym" | "intern", pure)]
 fn to_sym(this: Symbol) -> Symbol {
     this
 }

@@ -22,6 +22,7 @@ struct Generator {
     is_ascii_only: bool,
     is_script_safe: bool,
     is_strict: bool,
+    refuses_duplicate_keys: bool,
 }
 
 #[cold]
@@ -50,6 +51,7 @@ impl Generator {
             is_ascii_only: is_on(sym!("ascii_only")),
             is_script_safe: is_on(sym!("script_safe")),
             is_strict: is_on(sym!("strict")),
+            refuses_duplicate_keys: setting(sym!("allow_duplicate_key")) == Some(Value::FALSE),
         }
     }
 
@@ -187,6 +189,9 @@ impl Generator {
     }
 
     fn object(&mut self, vm: &mut Vm, hash: Hash) -> Result<()> {
+        if self.refuses_duplicate_keys {
+            vm.call(vm.core_class(sym!("JSON")), sym!("__check_keys"), &[hash.value()])?;
+        }
         self.descend(vm)?;
         self.out.push(b'{');
         for (index, (key, value)) in hash.iter().enumerate() {
@@ -237,8 +242,7 @@ impl Generator {
 
     fn foreign(&mut self, vm: &mut Vm, value: Value) -> Result<()> {
         if self.is_strict && !vm.is_a(value, vm.core_class(sym!("JSON::Fragment"))) {
-            let text = vm.to_s(value)?.text(vm).into_owned();
-            return self.substitute(vm, value, &text);
+            return self.substitute(vm, value, &vm.class_name(value));
         }
         let state = match self.state {
             Some(state) => state,

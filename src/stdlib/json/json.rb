@@ -72,7 +72,7 @@ module JSON
         attr_accessor :indent, :space, :space_before, :object_nl, :array_nl, :depth, :as_json, :buffer_initial_length
         attr_accessor :script_safe, :strict
         attr_reader :max_nesting
-        attr_writer :allow_nan, :ascii_only
+        attr_writer :allow_nan, :ascii_only, :allow_duplicate_key
 
         def self.from_state(options)
           Primitive.is_a(options, self) ? options : new(Hash.try_convert(options))
@@ -200,6 +200,11 @@ module JSON
 
     def __state(options)
       options && JSON::State.from_state(options)
+    end
+
+    def __check_keys(hash)
+      name, = hash.keys.map(&:to_s).tally.find { |_, count| count > 1 }
+      raise JSON::GeneratorError.new("detected duplicate key #{name.inspect} in #{hash.inspect}", hash) if name
     end
 
     # Applies the options that call Ruby code to a parsed value, innermost first.

@@ -16,7 +16,8 @@ struct Stream {
     line_number: Cell<i64>,
     /// Without one, that of the String.
     encoding: Cell<Option<Encoding>>,
-    appends: Cell<bool>,
+    /// Those of `open(2)`.
+    flags: Cell<i32>,
 }
 
 impl Managed for Stream {
@@ -120,7 +121,7 @@ fn open(vm: &mut Vm, this: Gc<StringIo>, string: Option<Str>, flags: i64, encodi
     }
     this.is_readable.set(flags & libc::O_ACCMODE != libc::O_WRONLY);
     this.is_writable.set(is_writable);
-    stream.appends.set(flags & libc::O_APPEND != 0);
+    stream.flags.set(flags);
     stream.encoding.set(encoding);
     set_string(vm, this, string).map(drop)
 }
@@ -225,12 +226,20 @@ fn close(this: Gc<StringIo>) {
 
 #[method(StringIO, "close_read", leaf)]
 fn close_read(this: Gc<StringIo>) -> Result<()> {
-    if this.is_readable.replace(false) { Ok(()) } else { Err(Error::io("closing non-duplex IO for reading")) }
+    if this.stream.get().flags.get() & libc::O_ACCMODE == libc::O_WRONLY {
+        return Err(Error::io("closing non-duplex IO for reading"));
+    }
+    this.is_readable.set(false);
+    Ok(())
 }
 
 #[method(StringIO, "close_write", leaf)]
 fn close_write(this: Gc<StringIo>) -> Result<()> {
-    if this.is_writable.replace(false) { Ok(()) } else { Err(Error::io("closing non-duplex IO for writing")) }
+    if this.stream.get().flags.get() & libc::O_ACCMODE == libc::O_RDONLY {
+        return Err(Error::io("closing non-duplex IO for writing"));
+    }
+    this.is_writable.set(false);
+    Ok(())
 }
 
 #[method(StringIO, "closed?", leaf)]
@@ -268,7 +277,8 @@ fn write_one(vm: &mut Vm, this: Gc<StringIo>, value: Value) -> Result<usize> {
         return Ok(0);
     }
     let Some(string) = stream.modifiable()? else { return Ok(0) };
-    let (at, length) = (if stream.appends.get() { string.len() } else { stream.position.get() }, text.len());
+    let (at, length) =
+        (if stream.flags.get() & libc::O_APPEND != 0 { string.len() } else { stream.position.get() }, text.len());
     if at != string.len() {
         overwrite(vm, string, at, length, text.bytes(vm))?;
     } else {
