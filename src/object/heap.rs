@@ -25,6 +25,8 @@ pub struct Heap {
     pub constant_epoch: Cell<u64>,
     /// The methods of Integer, Array and the like that a program has replaced.
     pub(crate) redefined: RefCell<crate::vm::operators::Redefined>,
+    /// A bit for each of their names, by its number modulo 64, which rules out most questions in one test.
+    pub(crate) redefined_names: Cell<u64>,
     /// Whether some object may answer `!`, or `nil?`, in a way of its own.
     pub(crate) overrides_not: Cell<bool>,
     pub(crate) overrides_nil_p: Cell<bool>,
@@ -113,6 +115,7 @@ impl Default for Heap {
             method_epoch: Cell::new(1 << 32),
             constant_epoch: Cell::new(1),
             redefined: RefCell::default(),
+            redefined_names: Cell::new(0),
             overrides_not: Cell::new(false),
             overrides_nil_p: Cell::new(false),
             traced_events: Cell::default(),

@@ -41,6 +41,8 @@ pub struct Method {
     pub visibility: Visibility,
     /// Part of the core library, and not redefined.
     pub is_builtin: bool,
+    /// A faster form of a core method that the class inherits. It stands aside if a program overrides that one.
+    pub is_shortcut: bool,
     pub body: Cell<Body>,
     /// Where an attribute was declared.
     pub location: Option<SourceLocation>,
@@ -67,7 +69,16 @@ impl Managed for Method {
 
 impl Method {
     pub fn new(owner: Class, name: Symbol, visibility: Visibility, body: Body) -> Self {
-        Self { name, original_name: name, owner, visibility, is_builtin: false, body: Cell::new(body), location: None }
+        Self {
+            name,
+            original_name: name,
+            owner,
+            visibility,
+            is_builtin: false,
+            is_shortcut: false,
+            body: Cell::new(body),
+            location: None,
+        }
     }
 
     pub(super) fn collect_assigned_ivars(&self, names: &mut foldhash::HashSet<Symbol>) {
@@ -154,6 +165,10 @@ impl Heap {
         let mut visibility = None;
         for (index, ancestor) in class.ancestors().enumerate().skip(skipped) {
             let Some(method) = ancestor.own_method(name) else { continue };
+            if method.is_shortcut && self.search_ancestors(class, index + 1, name).is_some_and(|next| !next.is_builtin)
+            {
+                continue;
+            }
             let mut found = (*method).clone();
             match method.body.get() {
                 Body::Undefined => return None,

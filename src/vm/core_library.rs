@@ -329,6 +329,7 @@ impl Vm {
                 (_, Some(place)) if rest.starts_with("def ") => (place, rest),
                 ("def", _) if rest.starts_with("self.") => (Place::Singleton, statement),
                 ("def", _) => (default, statement),
+                ("shortcut", _) => (default, rest),
                 ("attr_reader" | "attr_writer" | "attr_accessor", _) => {
                     for name in self.names(rest) {
                         if word != "attr_writer" {
@@ -358,7 +359,9 @@ impl Vm {
             let name = header.split(['(', ' ', '\n', ';']).next().unwrap_or(header);
             let name = self.symbols.intern(if name == "!@" || name == "~@" { &name[..1] } else { name });
             let body = Body::Core(CoreDefinition { text, scope: scope.id });
-            self.place_method(class, Method::new(class, name, Visibility::Public, body), place)?;
+            let method =
+                Method { is_shortcut: word == "shortcut", ..Method::new(class, name, Visibility::Public, body) };
+            self.place_method(class, method, place)?;
         }
         Ok(())
     }

@@ -20,6 +20,20 @@ impl Search {
         Self { item, known_class: (is_known && !heap.is_redefined(class, sym!("=="))).then_some(class) }
     }
 
+    /// For a search that is long enough to pay for looking up the `==` of a plain object.
+    #[inline]
+    fn within(heap: &Heap, item: Value, array: Array) -> Self {
+        let is_identity = |class| {
+            heap.find_method(class, sym!("==")).is_some_and(|method| {
+                method.is_builtin && method.owner.superclass.get().is_none() && !method.owner.is_module()
+            })
+        };
+        if array.len() > 2 && item.is::<Object>() && is_identity(heap.dispatch_class(item)) {
+            return Self { item, known_class: Some(item.class_id()) };
+        }
+        Self::new(heap, item)
+    }
+
     #[inline(always)]
     fn matches(self, vm: &mut Vm, element: Value) -> Result<bool> {
         if element == self.item {
@@ -33,7 +47,7 @@ impl Search {
 
 /// The first index from `start` on whose element is `==` to the item.
 pub(super) fn position(vm: &mut Vm, array: Array, item: Value, mut start: usize) -> Result<Option<usize>> {
-    let search = Search::new(vm, item);
+    let search = Search::within(vm, item, array);
     if item.is_fixnum() && search.known_class.is_some() {
         // Whole chunks of other fixnums are passed over with no branch inside.
         let is_other = |chunk: &&[Value]| chunk.iter().fold(true, |all, &one| all & one.is_fixnum() & (one != item));
@@ -66,7 +80,7 @@ fn index_of(vm: &mut Vm, this: Array, item: Value, has_block: bool) -> Result<Op
 #[method(Array, "__rindex_of", private)]
 fn rindex_of(vm: &mut Vm, this: Array, item: Value, has_block: bool) -> Result<Option<usize>> {
     ignore_block(vm, has_block)?;
-    let (search, mut end) = (Search::new(vm, item), this.len());
+    let (search, mut end) = (Search::within(vm, item, this), this.len());
     while let Some(index) = end.min(this.len()).checked_sub(1) {
         if search.matches(vm, this.at(index as i64))? {
             return Ok(Some(index));
@@ -82,7 +96,7 @@ fn count(vm: &mut Vm, this: Array, item: Value, has_block: bool) -> Result<usize
         return Ok(this.len());
     }
     ignore_block(vm, has_block)?;
-    let search = Search::new(vm, item);
+    let search = Search::within(vm, item, this);
     this.iter().try_fold(0, |count, element| Ok(count + usize::from(search.matches(vm, element)?)))
 }
 
@@ -157,8 +171,8 @@ fn is_eql(vm: &mut Vm, this: Array, other: Value) -> Result<bool> {
     other.cast().map_or(Ok(false), |other| all_pairs(vm, sym!("eql?"), (this, other), |vm, x, y| vm.eql(x, y)))
 }
 
-#[method(Array, "<=>")]
-fn compare(vm: &mut Vm, this: Array, other: Value) -> Result<Value> {
+#[primitive]
+fn array_compare(vm: &mut Vm, this: Array, other: Value) -> Result<Value> {
     let Some(other) = vm.try_to_ary(other)? else { return Ok(Value::NIL) };
     let by_length = || Value::fixnum(this.len().cmp(&other.len()) as i64);
     let (orders, mut index) = (Orders::new(vm), 0);

@@ -52,7 +52,7 @@ class Array
     self
   end
 
-  def each_slice(size)
+  shortcut def each_slice(size)
     return super unless block_given? && Primitive.is_fixnum(size) && size > 0 && Primitive.has_core_each(self)
 
     index = 0
@@ -68,7 +68,7 @@ class Array
   end
 
   # A pair is a literal, which compiled code need not allocate.
-  def each_cons(size)
+  shortcut def each_cons(size)
     return super unless block_given? && Primitive.same(size, 2) && Primitive.has_core_each(self)
 
     previous = Primitive.array_at(self, 0) if Primitive.array_length(self) > 0

@@ -1,6 +1,19 @@
 # Array's sorting and extremes. Numbers, Strings, Symbols and Arrays of them are sorted in sort.rs; whatever needs Ruby
 # code to compare is sorted here, where the JIT can inline the comparison.
 class Array
+  # Pairs of numbers, as in `[time, serial] <=> [other.time, other.serial]`, need not be allocated by compiled code.
+  def <=>(other)
+    if Primitive.array_length(self) == 2 && Primitive.is_array(other) && Primitive.array_length(other) == 2
+      first = Primitive.array_at(self, 0)
+      second = Primitive.array_at(self, 1)
+      if (Primitive.is_fixnum(first) || Primitive.is_float(first)) && (Primitive.is_fixnum(second) || Primitive.is_float(second))
+        order = first <=> Primitive.array_at(other, 0)
+        return Primitive.same(order, 0) ? second <=> Primitive.array_at(other, 1) : order
+      end
+    end
+    Primitive.array_compare(self, other)
+  end
+
   def sort(&block)
     return Primitive.array_copy(self).__merge_sort(&block) if block_given?
 

@@ -99,6 +99,12 @@ fn array_zip_row(heap: &Heap, array: Array, others: Array, index: i64) -> Array 
 
 #[primitive(allocates)]
 fn array_zip(heap: &Heap, array: Array, others: Array) -> Array {
+    if let [other] = others.as_slice(heap)
+        && let Some(other) = other.cast::<Array>()
+    {
+        let pairs = array.as_slice(heap).iter().enumerate();
+        return heap.array_from(pairs.map(|(index, &element)| heap.array(&[element, other.get(index).into()])));
+    }
     heap.array_from((0..array.len() as i64).map(|index| array_zip_row(heap, array, others, index)))
 }
 

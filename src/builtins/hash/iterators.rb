@@ -51,7 +51,7 @@ class Hash
     self
   end
 
-  def map(&block)
+  shortcut def map(&block)
     return super unless block_given? && Primitive.has_core_each(self)
 
     spreads = Primitive.block_arity(block) > 1

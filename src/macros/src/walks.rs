@@ -70,11 +70,10 @@ fn copy_methods(source: &str, walk: &str, class: &str, own: &str, inherited: &st
         if let Some(name) = defined {
             is_copying = lists(own, name) || lists(inherited, name);
         }
-        if is_copying || line == "  private" {
-            text += &format!("{line}\n");
-        }
         if defined.is_some_and(|name| lists(inherited, name)) {
-            text += &format!("    return super unless {}\n", expression(walk, "applies"));
+            text += &format!("  shortcut {}\n    return super unless {}\n", line.trim(), expression(walk, "applies"));
+        } else if is_copying || line == "  private" {
+            text += &format!("{line}\n");
         }
     }
     for (name, alias) in own.split_whitespace().filter_map(|listed| listed.split_once('=')) {

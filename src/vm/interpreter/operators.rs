@@ -27,6 +27,7 @@ pub(crate) fn unless_redefined(insn: Insn, iseq: &Iseq, redefined: &Redefined) -
 impl Heap {
     pub(crate) fn core_method_redefined(&self, class: ClassId, name: Symbol, original: Gc<Method>) {
         self.redefined.borrow_mut().entry((class, name)).or_insert(original);
+        self.redefined_names.update(|names| names | 1 << (name.0 % 64));
         if !OPERATORS.contains(&self.symbols.bytes(name)) {
             return;
         }
@@ -41,7 +42,7 @@ impl Heap {
     /// For the methods of the classes with fixed ids that [`Heap::watch_operators`] lists.
     #[inline]
     pub fn is_redefined(&self, class: ClassId, name: Symbol) -> bool {
-        self.original_method(class, name).is_some()
+        self.redefined_names.get() & 1 << (name.0 % 64) != 0 && self.original_method(class, name).is_some()
     }
 
     #[inline]
