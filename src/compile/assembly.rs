@@ -7,12 +7,12 @@ use std::rc::Rc;
 
 impl<'a> Compiler<'a> {
     pub(super) fn assemble(&mut self, scope: Scope<'a>) -> Rc<Iseq> {
-        let Scope { mut iseq, labels, entry_nop, .. } = scope;
+        let Scope { mut iseq, labels, entry_nop, reads_input, inverts, .. } = scope;
         if self.error.is_some() {
             return Rc::new(iseq);
         }
         let traits = &mut iseq.traits;
-        traits.reads_last_match |= traits.reflects;
+        traits.reads_last_match |= traits.reflects || reads_input && inverts;
         traits.uses_block |= traits.reflects;
         traits.has_env |= traits.reads_last_match;
 

@@ -39,6 +39,10 @@ fn is_harmless(node: &Node<'_>) -> bool {
     }
 }
 
+fn is_self_or_kernel(node: &Node<'_>) -> bool {
+    matches!(node.location().as_slice(), b"self" | b"Kernel" | b"::Kernel")
+}
+
 /// Where a call starts, for the `break` of its block.
 #[derive(Clone, Copy)]
 pub(super) struct CallStart {
@@ -106,7 +110,9 @@ impl<'a> Compiler<'a> {
     /// Notes a method name, in a call or a Symbol, through which code can reach its caller's frame.
     pub(super) fn note_name(&mut self, name: &[u8]) {
         match name {
-            b"binding" | b"eval" | b"local_variables" | b"irb" => self.traits().reflects = true,
+            b"eval" if self.hints.defines_eval => {}
+b"binding" | b"eval" | b"local_variables" => self.traits().reflects = true,
+b"gets" | b"readline" => self.scope.reads_input = true,
             b"last_match" => self.traits().reads_last_match = true,
             b"block_given?" | b"iterator?" => self.traits().uses_block = true,
             _ => {}
@@ -118,7 +124,10 @@ impl<'a> Compiler<'a> {
             b"instance_eval" | b"class_eval" | b"module_eval" if node.block().is_none() => {
                 self.traits().reflects = true
             }
-            b"print" | b"~" if node.arguments().is_none() => self.traits().reads_last_match = true,
+            b"print" if node.arguments().is_none() => self.traits().reads_last_match = true,
+b"~" => self.scope.inverts = true,
+// Kernel's are private, so on another receiver these are other methods.
+b"binding" | b"eval" | b"local_variables" if node.receiver().is_some_and(|receiver| !is_self_or_kernel(&receiver)) => {}
             name => self.note_name(name),
         }
     }

@@ -121,7 +121,7 @@ impl<'a> Compiler<'a> {
             | Node::FloatNode { .. }
             | Node::SymbolNode { .. }
             | Node::StringNode { .. }
-            | Node::DefinedNode { .. }
+            | Node::RegularExpressionNode { .. } | Node::DefinedNode { .. }
             | Node::LocalVariableReadNode { .. }
             | Node::InstanceVariableReadNode { .. }
                 if !used => {}
@@ -207,7 +207,7 @@ impl<'a> Compiler<'a> {
     }
 
     pub(super) fn global(&mut self, name: &ConstantId<'a>) -> Symbol {
-        if self.aliases_globals || FRAME_GLOBALS.iter().any(|global| global.as_bytes() == name.as_slice()) {
+        if self.hints.aliases_globals || FRAME_GLOBALS.iter().any(|global| global.as_bytes() == name.as_slice()) {
             self.traits().reads_last_match = true;
         }
         self.symbol(name)

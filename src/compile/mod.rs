@@ -102,7 +102,7 @@ pub fn compile(source: &[u8], options: &Options, symbols: &Symbols) -> Result<Co
             encoding,
             lines: tree.lines(),
             stack_limit,
-            aliases_globals: !options.is_core && aliases_globals(source),
+            hints: if options.is_core { Hints::default() } else { Hints::of(source) },
             literals: Vec::new(),
             iseq_count: 1,
             scope: Scope::new(options.kind, Role::Plain, root_label(options), crate::sym!("")),
@@ -173,9 +173,24 @@ fn parse_scope(iseq: &Iseq, symbols: &Symbols) -> ruby_prism::Scope {
     ruby_prism::Scope::default().locals(locals).forwarding(forwarding)
 }
 
-/// Whether the text may hold an `alias $new $old`, after which any global could be `$~`.
-fn aliases_globals(source: &[u8]) -> bool {
-    memchr::memmem::find_iter(source, b"alias").any(|at| source[at + 5..].trim_ascii_start().starts_with(b"$"))
+/// What a search of the whole text suggests, before its tree is walked.
+#[derive(Default)]
+struct Hints {
+    /// After an `alias $new $old`, any global could be `$~`.
+    aliases_globals: bool,
+    /// Its calls of `eval` are likely to be of its own method, as in an interpreter. Should one reach Kernel's after
+    /// all, the VM makes the environment then.
+    defines_eval: bool,
+}
+
+impl Hints {
+    fn of(source: &[u8]) -> Self {
+        let after = |word: &'static str| memchr::memmem::find_iter(source, word).map(move |at| &source[at + word.len()..]);
+        Self {
+            aliases_globals: after("alias").any(|rest| rest.trim_ascii_start().starts_with(b"$")),
+            defines_eval: after("def eval").chain(after("def self.eval")).any(|rest| matches!(rest, [b'(' | b' ', ..])),
+        }
+    }
 }
 
 struct Compiler<'a> {
@@ -184,7 +199,7 @@ struct Compiler<'a> {
     encoding: Encoding,
     lines: Lines<'a>,
     stack_limit: StackLimit,
-    aliases_globals: bool,
+    hints: Hints,
     literals: Vec<Literal>,
     iseq_count: usize,
     /// The ISeq being written, and those around it, outermost first.

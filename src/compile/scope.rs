@@ -40,6 +40,9 @@ pub(super) struct Scope<'a> {
     pub breaks: bool,
     /// It is the body of `class << object` with a `return`, and so leaves with `[value, whether to return]`.
     pub returns: bool,
+    /// It calls `gets` or `readline`, and `~`. Only with both may `Regexp#~` find a line in `$_`.
+    pub reads_input: bool,
+    pub inverts: bool,
     pub pending_events: Events,
     pub latest_line_event: Option<i32>,
 }
@@ -72,7 +75,7 @@ impl Scope<'_> {
             regions: Vec::new(),
             restart: None,
             entry_nop: None,
-            breaks: false,
+            breaks: false, reads_input: false, inverts: false,
             returns: false,
             pending_events: Events::empty(),
             latest_line_event: None,
@@ -298,6 +301,8 @@ impl<'a> Compiler<'a> {
         let mut scope = std::mem::replace(&mut self.scope, parent);
 
         if scope.iseq.kind == IseqKind::Block {
+self.scope.reads_input |= scope.reads_input;
+self.scope.inverts |= scope.inverts;
             let (inner, outer) = (scope.iseq.traits, self.traits());
             outer.has_env = true;
             outer.reflects |= inner.reflects;

@@ -141,7 +141,11 @@ impl Vm {
         self.nested_scope(outer, b"", Options { locals: vec![name], ..self.compile_options(IseqKind::Eval, b"(eval)") })
     }
 
-    fn nested_scope(&mut self, outer: Scope, source: &[u8], mut options: Options) -> Result<Scope> {
+    fn nested_scope(&mut self, mut outer: Scope, source: &[u8], mut options: Options) -> Result<Scope> {
+// A bare `private` in the text must not outlast it.
+let copy = |cref: Gc<Cref>| Gc::hidden(self, (*cref).clone());
+outer.cref = copy(outer.cref);
+outer.definee = outer.definee.cast().map_or(outer.definee, |cref| copy(cref).value());
         options.scopes = outer.code.scopes().map(|code| code.iseq.clone()).collect();
         if options.scopes.len() >= usize::from(u16::MAX / 2) {
             return Err(Error::new(sym!("SystemStackError"), "scopes are nested too deeply"));
