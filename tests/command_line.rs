@@ -84,5 +84,5 @@ fn failures_keep_earlier_output_and_show_their_place() {
     assert_eq!((&*stdout, &*stderr, status), ("1", "-e:1:in '<main>': no (RuntimeError)\n", 1));
     let (stdout, stderr, status) = outcome(support::rutile().args(["-e", "print 1; 2 +* 3"]), "");
     assert_eq!((&*stdout, status), ("", 1));
-    assert!(stderr.contains("> 1 | print 1; 2 +* 3\n    |             ^ "), "{stderr}");
+    assert!(stderr.contains("> 1 | print 1; 2 +* 3\n    |               ^ "), "{stderr}");
 }

@@ -36,6 +36,16 @@ fn interpolated_symbol(vm: &mut Vm, name: Str) -> Result<Symbol> {
     Err(Error::new(sym!("EncodingError"), message))
 }
 
+/// For `--debug-frozen-string-literal`, whose messages name the place.
+#[primitive(leaf)]
+fn note_string_origin(heap: &Heap, string: Str, place: Str, is_frozen: bool) -> Str {
+    heap.set_ivar(string, sym!("created_at"), place);
+    if is_frozen {
+        string.value().set_frozen();
+    }
+    string
+}
+
 /// `__ENCODING__`, given a String in it.
 #[primitive(allocates)]
 fn source_encoding_literal(heap: &Heap, sample: Str) -> Value {

@@ -31,7 +31,10 @@ fn has_switch(vm: &Vm, switch: Switches) -> Result<Value> {
 
 fn set_name(vm: &mut Vm, name: Value) -> Result<()> {
     let name = vm.convert::<Str>(name)?.copy(vm).frozen(vm);
-    vm.state::<Program>().name.set(Some(name));
+    // The first name is the script's, which the process's title shows already.
+    if vm.state::<Program>().name.replace(Some(name)).is_some() {
+        vm.call(vm.core_class(sym!("Process")), sym!("setproctitle"), &[name.value()])?;
+    }
     Ok(())
 }
 
@@ -64,6 +67,11 @@ fn define_globals(vm: &mut Vm, _: Class) -> Result<()> {
     vm.define_special_global(sym!("$-a"), |vm| has_switch(vm, Switches::SPLIT), None);
     vm.define_special_global(sym!("$-l"), |vm| has_switch(vm, Switches::CHOMP), None);
     vm.define_special_global(sym!("$-p"), |vm| has_switch(vm, Switches::PRINT), None);
+    vm.define_special_global(
+        sym!("$="),
+        |vm| vm.warn_deprecated("variable $= is no longer effective").and(Ok(Value::FALSE)),
+        Some(|vm, _| vm.warn_deprecated("variable $= is no longer effective; ignored")),
+    );
     vm.alias_global(sym!("$PROGRAM_NAME"), sym!("$0"));
     vm.alias_global(sym!("$-v"), sym!("$VERBOSE"));
     vm.alias_global(sym!("$-w"), sym!("$VERBOSE"));

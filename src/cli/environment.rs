@@ -17,6 +17,7 @@ fn external(vm: &Vm, word: &[u8]) -> Str {
 
 pub fn prepare(vm: &mut Vm, options: &Options, script: &[u8]) -> Result<()> {
     vm.frozen_string_literal = options.frozen_string_literal;
+    vm.debugs_string_literals = options.debugs_string_literals;
     vm.state::<Program>().switches.set(options.switches);
     // Warnings are still off, so that these settings draw none.
     vm.verbose = Value::NIL;
@@ -26,10 +27,10 @@ pub fn prepare(vm: &mut Vm, options: &Options, script: &[u8]) -> Result<()> {
     extend_load_path(vm, options)?;
     set_arguments(vm, options)?;
     vm.set_global(sym!("$0"), external(vm, script))?;
-    if options.switches.intersects(Switches::LOOP | Switches::PRINT) {
+    if options.switches.contains(Switches::LOOP) {
         vm.run_core(LINE_EDITING, vm.core_class(sym!("Kernel")))?;
     }
-    let mut jit = crate::tier::Settings { enabled: options.jit.unwrap_or(true), ..Default::default() };
+    let mut jit = crate::tier::Settings::default();
     // Reading the command line has checked them.
     options.jit_flags.iter().for_each(|(flag, value)| drop(jit.apply(flag, value.as_deref())));
     crate::tier::start(vm, jit);
@@ -115,6 +116,9 @@ fn set_switch_global(vm: &mut Vm, switch: &[u8]) -> Result<()> {
 }
 
 pub fn require_libraries(vm: &mut Vm, options: &Options) -> Result<()> {
+    if options.gems == Some(false) {
+        vm.remove_constant(vm.object_class(), sym!("Gem"));
+    }
     let features = [(options.gems, &b"rubygems"[..]), (options.did_you_mean, b"did_you_mean")];
     let features = features.into_iter().filter(|&(setting, _)| setting == Some(true)).map(|(_, name)| name);
     for library in features.chain(options.libraries.iter().map(Vec::as_slice)) {

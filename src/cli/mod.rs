@@ -103,7 +103,7 @@ fn run(vm: &mut Vm, options: &Options, main: &MainScript) -> Result<Value> {
                 environment::define_data(vm, main, offset, script.script.encoding)?;
             }
             let scope = vm.top_scope(script);
-            crate::builtins::binding::set_top_level(vm, scope);
+            crate::builtins::binding::set_top_level(vm, scope)?;
             return vm.run_in_scope(scope);
         }
     }

@@ -91,8 +91,8 @@ pub struct Options {
     pub did_you_mean: Option<bool>,
     pub reads_rubyopt: Option<bool>,
     pub gc_stress: Option<u32>,
-    pub jit: Option<bool>,
-    /// Each `--jit-` flag, with its value.
+    pub debugs_string_literals: bool,
+    /// Each flag for the JIT, with its value. Later ones win.
     pub jit_flags: Vec<(String, Option<String>)>,
     /// To be printed, though the program still runs.
     pub complaints: Vec<String>,
@@ -151,19 +151,20 @@ impl Options {
             first.insert(0, b'-');
         }
         let encodings = [self.external_encoding.take(), self.internal_encoding.take()];
-        let features = [self.frozen_string_literal, self.gems, self.did_you_mean, self.jit];
+        let features = [self.frozen_string_literal, self.gems, self.did_you_mean];
         let (verbosity, source_encoding) = (self.verbosity, self.source_encoding);
-        let warnings = std::mem::take(&mut self.warnings);
+        let (warnings, jit_flags) = (std::mem::take(&mut self.warnings), std::mem::take(&mut self.jit_flags));
         self.read(&mut words, origin)?;
 
         for (slot, earlier) in [&mut self.external_encoding, &mut self.internal_encoding].into_iter().zip(encodings) {
             *slot = earlier.or(slot.take());
         }
-        let slots = [&mut self.frozen_string_literal, &mut self.gems, &mut self.did_you_mean, &mut self.jit];
+        let slots = [&mut self.frozen_string_literal, &mut self.gems, &mut self.did_you_mean];
         slots.into_iter().zip(features).for_each(|(slot, earlier)| *slot = earlier.or(*slot));
         self.verbosity = verbosity.or(self.verbosity);
         self.source_encoding = source_encoding.or(self.source_encoding);
         self.warnings.extend(warnings);
+        self.jit_flags.extend(jit_flags);
         Ok(())
     }
 
@@ -174,7 +175,7 @@ impl Options {
     }
 
     fn set_debug(&mut self) {
-        (self.debug, self.verbosity) = (true, Some(Verbosity::Verbose));
+        (self.debug, self.debugs_string_literals, self.verbosity) = (true, true, Some(Verbosity::Verbose));
     }
 
     /// Reads one-letter switches, as in `-wne`.
@@ -193,7 +194,7 @@ impl Options {
             match letter {
                 b'a' => self.switches |= Switches::SPLIT,
                 b'n' => self.switches |= Switches::LOOP,
-                b'p' => self.switches |= Switches::PRINT,
+                b'p' => self.switches |= Switches::LOOP | Switches::PRINT,
                 b'l' => {
                     self.switches |= Switches::CHOMP;
                     self.output_separator = Some(self.record_separator.clone().unwrap_or_else(|| Some(b"\n".into())));
@@ -315,6 +316,8 @@ impl Options {
                 self.set_verbosity(Verbosity::Verbose);
             }
             "--debug" if attached.is_none() => self.set_debug(),
+            "--debug" if attached == Some(b"frozen-string-literal") => self.debugs_string_literals = true,
+            "--debug-frozen-string-literal" => self.debugs_string_literals = true,
             "--encoding" => self.read_encodings(&name, &value()?)?,
             "--external-encoding" => set_encoding_once(&mut self.external_encoding, "default_external", &value()?)?,
             "--internal-encoding" => set_encoding_once(&mut self.internal_encoding, "default_internal", &value()?)?,
@@ -330,8 +333,6 @@ impl Options {
             _ if let Some(features) = name.strip_prefix("--enable-") => self.read_features(features, true),
             _ if let Some(features) = name.strip_prefix("--disable-") => self.read_features(features, false),
 
-            "--jit" | "--yjit" | "--zjit" => self.jit = Some(true),
-            "--no-jit" => self.jit = Some(false),
             _ if crate::tier::Settings::default()
                 .apply(&name, attached.map(text).as_deref())
                 .map_err(Refusal::new)? =>
@@ -353,7 +354,7 @@ impl Options {
                 "did-you-mean" => self.did_you_mean = setting,
                 "rubyopt" => self.reads_rubyopt = setting,
                 "frozen-string-literal" => self.frozen_string_literal = setting,
-                "jit" => self.jit = setting,
+                "jit" => self.jit_flags.push((if is_enabled { "--jit" } else { "--no-jit" }.into(), None)),
                 // CRuby's own extras, which scripts often switch off for a quicker start.
                 "error-highlight" | "syntax-suggest" | "yjit" | "zjit" => {}
                 _ => {

@@ -245,6 +245,13 @@ impl<'a> Compiler<'a> {
 
     fn put_string(&mut self, string: Literal, is_frozen: bool, is_mutable: bool) {
         let literal = self.literal(string);
+        if self.options.debugs_string_literals && !is_mutable {
+            self.emit(Insn::PutChilledString { literal });
+            let place = format!("{}:{}", String::from_utf8_lossy(&self.options.path), self.lines.line(self.offset));
+            self.put(Literal::String(place.into_bytes().into(), Encoding::UTF_8));
+            self.put(Literal::Bool(is_frozen));
+            return self.primitive(sym!("note_string_origin"), 3);
+        }
         self.emit(if is_frozen {
             Insn::PutObject { literal }
         } else if is_mutable || self.options.is_core {

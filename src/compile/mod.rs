@@ -36,6 +36,8 @@ pub struct Options {
     pub encoding: Encoding,
     pub is_core: bool,
     pub frozen_string_literal: Option<bool>,
+    /// Has each frozen or chilled String literal remember where it was written.
+    pub debugs_string_literals: bool,
     /// The scopes around an `eval`, innermost first. Its own locals are level 0, and `scopes[0]` is level 1.
     pub scopes: Vec<Rc<Iseq>>,
     /// Variables to declare besides those in the text.
@@ -54,6 +56,7 @@ impl Default for Options {
             encoding: Encoding::UTF_8,
             is_core: false,
             frozen_string_literal: None,
+            debugs_string_literals: false,
             scopes: Vec::new(),
             locals: Vec::new(),
             label: None,
@@ -68,7 +71,7 @@ bitflags::bitflags! {
     pub struct Switches: u8 {
         /// `-e`
         const INLINE = 1;
-        /// `-n`
+        /// `-n` or `-p`
         const LOOP = 2;
         /// `-p`
         const PRINT = 4;
@@ -108,16 +111,19 @@ pub fn compile(source: &[u8], options: &Options, symbols: &Symbols) -> Result<Co
             scope: Scope::new(options.kind, Role::Plain, root_label(options), crate::sym!("")),
             outer: Vec::new(),
             offset: 0,
+            warnings: Vec::new(),
             error: None,
         };
         let root = compiler.program(&program);
         if let Some(error) = compiler.error {
             return Err(error);
         }
-        let Compiler { literals, iseq_count, .. } = compiler;
+        let Compiler { literals, iseq_count, mut warnings, .. } = compiler;
         let script =
             Script { root, literals, iseq_count, path: options.path.clone(), encoding, is_core: options.is_core };
-        let warnings = if options.is_core { Vec::new() } else { tree.warnings() };
+        if !options.is_core {
+            warnings.splice(0..0, tree.warnings());
+        }
         Ok(Compiled { script, warnings, data_offset: tree.data_offset() })
     });
     compiled.unwrap_or_else(|| Err(SyntaxError::at(&options.path, options.line, "not enough memory to compile")))
@@ -185,7 +191,8 @@ struct Hints {
 
 impl Hints {
     fn of(source: &[u8]) -> Self {
-        let after = |word: &'static str| memchr::memmem::find_iter(source, word).map(move |at| &source[at + word.len()..]);
+        let after =
+            |word: &'static str| memchr::memmem::find_iter(source, word).map(move |at| &source[at + word.len()..]);
         Self {
             aliases_globals: after("alias").any(|rest| rest.trim_ascii_start().starts_with(b"$")),
             defines_eval: after("def eval").chain(after("def self.eval")).any(|rest| matches!(rest, [b'(' | b' ', ..])),
@@ -207,6 +214,7 @@ struct Compiler<'a> {
     outer: Vec<Scope<'a>>,
     /// The place in the source that new instructions are attributed to.
     offset: u32,
+    warnings: Vec<Warning>,
     /// The first error. Compiling goes on after it, so that no other function has to fail.
     error: Option<SyntaxError>,
 }
@@ -218,7 +226,7 @@ impl<'a> Compiler<'a> {
         self.scope.iseq.locals.extend(self.options.locals.iter().copied().map(Some));
         self.declare_all(&program.locals());
         let statements = program.statements();
-        if self.options.switches.intersects(Switches::LOOP | Switches::PRINT) {
+        if self.options.switches.contains(Switches::LOOP) {
             self.scope.iseq.traits.reads_last_match = true;
             // Prism has wrapped the program in `while gets`.
             if let Some(body) = statements.body().first().and_then(|first| first.as_while_node()?.statements()) {

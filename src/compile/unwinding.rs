@@ -234,6 +234,10 @@ impl<'a> Compiler<'a> {
     }
 
     pub(super) fn return_statement(&mut self, arguments: Option<ArgumentsNode<'a>>) {
+        if arguments.is_some() && matches!(self.scope.iseq.kind, IseqKind::Main | IseqKind::Top) {
+            let (line, message) = (self.lines.line(self.offset), "argument of top-level return is ignored".into());
+            self.warnings.push(super::Warning { line, message, verbose: false });
+        }
         self.jump_value(arguments, true);
         self.return_value();
     }

@@ -47,7 +47,7 @@ impl Vm {
         superclass: Option<Value>,
     ) -> Result<Class> {
         let superclass = superclass.map(|superclass| self.check_superclass(superclass)).transpose()?;
-        let mut lookup = if scope == self.object_class() { Lookup::ANCESTORS } else { Lookup::empty() };
+        let mut lookup = Lookup::empty();
         let Some(existing) = self.find_constant(scope, name, lookup | Lookup::PRIVATE)? else {
             let parent = superclass.unwrap_or_else(|| self.object_class());
             let class = if kind == ClassKind::Module { self.new_module() } else { self.new_class(parent) };

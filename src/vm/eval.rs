@@ -71,7 +71,13 @@ impl Vm {
     }
 
     pub fn compile_options(&self, kind: IseqKind, path: &[u8]) -> Options {
-        Options { kind, path: path.into(), frozen_string_literal: self.frozen_string_literal, ..Options::default() }
+        Options {
+            kind,
+            path: path.into(),
+            frozen_string_literal: self.frozen_string_literal,
+            debugs_string_literals: self.debugs_string_literals,
+            ..Options::default()
+        }
     }
 
     /// Runs a file's text at the top level.
@@ -142,10 +148,10 @@ impl Vm {
     }
 
     fn nested_scope(&mut self, mut outer: Scope, source: &[u8], mut options: Options) -> Result<Scope> {
-// A bare `private` in the text must not outlast it.
-let copy = |cref: Gc<Cref>| Gc::hidden(self, (*cref).clone());
-outer.cref = copy(outer.cref);
-outer.definee = outer.definee.cast().map_or(outer.definee, |cref| copy(cref).value());
+        // A bare `private` in the text must not outlast it.
+        let copy = |cref: Gc<Cref>| Gc::hidden(self, (*cref).clone());
+        outer.cref = copy(outer.cref);
+        outer.definee = outer.definee.cast().map_or(outer.definee, |cref| copy(cref).value());
         options.scopes = outer.code.scopes().map(|code| code.iseq.clone()).collect();
         if options.scopes.len() >= usize::from(u16::MAX / 2) {
             return Err(Error::new(sym!("SystemStackError"), "scopes are nested too deeply"));

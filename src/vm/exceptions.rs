@@ -84,7 +84,12 @@ impl Vm {
                 let inspected = self.guard_recursion(sym!("FrozenError"), object, Value::NIL, |vm, is_recursive| {
                     if is_recursive { Ok(" ...".into()) } else { vm.inspect_text(object) }
                 })?;
-                self.utf8(&format!("can't modify frozen {}: {inspected}", self.dispatch_class(object).describe(self)))
+                let origin = self.ivar(object, sym!("created_at")).and_then(Value::cast::<crate::object::Str>);
+                let origin = origin.map(|place| format!(", created at {}", place.text(self))).unwrap_or_default();
+                self.utf8(&format!(
+                    "can't modify frozen {}: {inspected}{origin}",
+                    self.dispatch_class(object).describe(self)
+                ))
             }
             Message::Errno(number, context) => {
                 let in_function = context.strip_prefix("@ ").and_then(|rest| rest.split_once(" - "));
@@ -228,16 +233,18 @@ impl Vm {
             let trapped = self.call(signals, sym!("__deliver"), &[Value::fixnum(0)]);
             uncaught = trapped.err().and_then(|error| self.uncaught(error)).or(uncaught);
         }
+        let unreported = uncaught;
         while let Some(handler) = self.at_exit.pop() {
             self.error_info = uncaught.unwrap_or_default();
             if let Some(exception) = self.call_block(handler, &[]).err().and_then(|error| self.uncaught(error)) {
                 // A later `exit` sets the status, and the earlier failure is still reported.
-                uncaught.replace(exception).inspect(|&earlier| self.report(earlier));
+                self.report(exception);
+                uncaught = Some(exception);
             }
         }
         self.error_info = uncaught.unwrap_or_default();
         self.stop_other_threads();
-        uncaught.inspect(|&exception| self.report(exception));
+        unreported.inspect(|&exception| self.report(exception));
         for hook in std::mem::take(&mut self.exit_hooks) {
             if let Some(exception) = hook(self).err().and_then(|error| self.uncaught(error)) {
                 self.report(exception);

@@ -77,6 +77,8 @@ pub struct Vm {
     pub deprecation_warnings: bool,
     /// What `--enable` or `--disable=frozen-string-literal` asked for.
     pub frozen_string_literal: Option<bool>,
+    /// Whether String literals remember where they were written.
+    pub debugs_string_literals: bool,
     /// Whether the program has called `refine`.
     pub has_refinements: bool,
     /// Run last first.
@@ -122,6 +124,7 @@ impl Vm {
             verbose: Value::FALSE,
             deprecation_warnings: false,
             frozen_string_literal: None,
+            debugs_string_literals: false,
             has_refinements: false,
             at_exit: Vec::new(),
             exit_hooks: Vec::new(),

@@ -2,7 +2,7 @@
 
 use super::{Activation, Code, Env, Error, Frame, Jump, JumpTarget, Result, Resume, Vm};
 use crate::heap::{Gc, Value};
-use crate::iseq::{CatchEntry, CatchKind, ChildId, Label, Level, ThrowKind};
+use crate::iseq::{CatchEntry, CatchKind, ChildId, IseqKind, Label, Level, ThrowKind};
 use crate::sym;
 
 impl Code {
@@ -85,7 +85,11 @@ impl Vm {
                 Ok(value)
             };
         }
-        let can_return = scope.iseq.kind != crate::iseq::IseqKind::Class;
+        let can_return = match scope.iseq.kind {
+            IseqKind::Class => false,
+            IseqKind::Main | IseqKind::Top => code.scopes().all(|code| code.iseq.kind != IseqKind::Eval),
+            _ => true,
+        };
         Err(match frame.env_at(level).filter(|&env| can_return && self.is_running(scope, env, |_| true)) {
             Some(env) => self.jump(JumpTarget::Return(env), value),
             None => Error::local_jump("unexpected return", sym!("return"), value),

@@ -50,12 +50,11 @@ fn define_top_level(vm: &mut Vm, _: Class) -> Result<()> {
     Ok(())
 }
 
-/// Makes `TOPLEVEL_BINDING` the scope of the main program.
-pub fn set_top_level(vm: &mut Vm, scope: Scope) {
-    let binding = vm.find_constant(vm.object_class(), sym!("TOPLEVEL_BINDING"), crate::vm::Lookup::empty());
-    if let Some(binding) = binding.ok().flatten().and_then(Value::cast::<Gc<Binding>>) {
-        binding.scope.set(Some(scope));
-    }
+/// Makes `TOPLEVEL_BINDING` the scope of the main program. It keeps any variables that libraries have given it.
+pub fn set_top_level(vm: &mut Vm, scope: Scope) -> Result<()> {
+    let binding = vm.find_constant(vm.object_class(), sym!("TOPLEVEL_BINDING"), crate::vm::Lookup::empty())?;
+    let Some(binding) = binding.and_then(Value::cast::<Gc<Binding>>) else { return Ok(()) };
+    binding.scope.replace(Some(scope)).map_or(Ok(()), |earlier| variables::copy_all(vm, earlier, binding))
 }
 
 #[method(Kernel, "binding", module_function, frame)]
@@ -88,7 +87,7 @@ pub fn eval_position(vm: &mut Vm, path: Option<Str>, line: Option<i64>) -> Resul
 #[method(Kernel, "eval", module_function, frame)]
 fn eval(
     vm: &mut Vm,
-    _: Value,
+    this: Value,
     source: Str,
     Opt(binding): Opt<Option<Gc<Binding>>>,
     path: Opt<Option<Str>>,
@@ -98,7 +97,7 @@ fn eval(
         return binding_eval(vm, binding, source, path, line);
     }
     let ((path, line), outer) = (eval_position(vm, path.0.flatten(), line.0.flatten())?, vm.caller_scope()?);
-    let scope = vm.eval_scope(outer, source, &path, line)?;
+    let scope = vm.eval_scope(Scope { this, ..outer }, source, &path, line)?;
     vm.run_in_scope(scope)
 }
 
@@ -133,19 +132,8 @@ fn source_location(heap: &Heap, this: Gc<Binding>) -> Array {
     heap.array(&[this.location.path.value(), Value::fixnum(this.location.line.into())])
 }
 
-#[method(Binding, "dup")]
-fn dup(vm: &mut Vm, this: Gc<Binding>) -> Result<Gc<Binding>> {
-    let scope = this.scope(vm)?;
-    let copy = Binding::of(vm, Some(scope), this.location);
-    vm.copy_ivars(this.value(), copy.value());
-    Ok(copy)
-}
-
-#[method(Binding, "clone")]
-fn clone(vm: &mut Vm, this: Gc<Binding>) -> Result<Gc<Binding>> {
-    let copy = dup(vm, this)?;
-    if this.value().is_frozen() {
-        copy.value().set_frozen();
-    }
-    Ok(copy)
+/// For `dup` and `clone`. The copy shares the variables that exist now.
+pub fn copy_binding(heap: &Heap, original: Value) -> Option<Value> {
+    let original = original.cast::<Gc<Binding>>()?;
+    Some(Binding::of(heap, original.scope.get(), original.location).value())
 }

@@ -104,6 +104,10 @@ fn set(vm: &mut Vm, this: Gc<Binding>, name: Symbol, value: Value) -> Result<Val
     Ok(value)
 }
 
+pub(super) fn copy_all(vm: &mut Vm, from: Scope, to: Gc<Binding>) -> Result<()> {
+    variables(from).try_for_each(|(name, variable)| set(vm, to, name, variable.get()).map(drop))
+}
+
 /// `it`, or `_1` and the others, of the innermost block.
 fn implicit_parameters(heap: &Heap, scope: Scope) -> Vec<(Symbol, Variable)> {
     let envs = std::iter::successors(Some(scope.env), |env| env.outer(crate::iseq::Level(1)));

@@ -14,6 +14,8 @@ fn blank_copy(vm: &mut Vm, original: Value) -> Result<Value> {
         closure.copy(vm, class).value()
     } else if let Some(method) = crate::builtins::proc::copy_method_object(vm, original) {
         method
+    } else if let Some(binding) = crate::builtins::binding::copy_binding(vm, original) {
+        binding
     } else if let Some(original) = original.cast::<Class>() {
         module::copy_module(vm, original)?.value()
     } else {

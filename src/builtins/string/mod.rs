@@ -67,6 +67,9 @@ pub fn thaw(vm: &mut Vm, value: Value) -> Result<()> {
         Ok(())
     } else if string.cell().has_flag(SYMBOL_NAME) {
         vm.warn_deprecated(format!("string returned by :{}.to_s will be frozen in the future", string.text(vm)))
+    } else if let Some(place) = vm.ivar(string, sym!("created_at")).and_then(Value::cast::<Str>) {
+        let origin = format!("{}: info: the string was created here", place.text(vm));
+        vm.warn_deprecated(format!("literal string will be frozen in the future\n{origin}"))
     } else {
         vm.warn_deprecated(
             "literal string will be frozen in the future (run with --debug-frozen-string-literal for more information)",
