@@ -32,7 +32,7 @@ pub mod string;
 pub mod structure;
 pub mod symbol;
 pub mod thread;
-mod time;
+pub mod time;
 mod trace_point;
 
 /// What nearly every file of built-ins needs.

@@ -1,6 +1,6 @@
 //! Writing objects out.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{MAJOR_VERSION, MINOR_VERSION, is_instance_of, is_visible_ivar, load, tag};
 use crate::builtins::prelude::*;
@@ -18,14 +18,24 @@ struct Dumper<'a> {
     numbered: ValueVec,
     encoding_names: HashMap<Encoding, Value>,
     classes: HashMap<Class, Symbol>,
+    /// The classes whose instances are known to have no say in how they are dumped.
+    ordinary: HashSet<ClassId>,
 }
 
 #[primitive]
 fn marshal_dump(vm: &mut Vm, object: Value, limit: i64) -> Result<Str> {
     let numbered = ValueVec::with_capacity(vm, 16);
-    let (symbols, links, encoding_names, classes) = Default::default();
-    let mut dumper =
-        Dumper { vm, out: vec![MAJOR_VERSION, MINOR_VERSION], symbols, links, numbered, encoding_names, classes };
+    let (symbols, links, encoding_names, classes, ordinary) = Default::default();
+    let mut dumper = Dumper {
+        vm,
+        out: vec![MAJOR_VERSION, MINOR_VERSION],
+        symbols,
+        links,
+        numbered,
+        encoding_names,
+        classes,
+        ordinary,
+    };
     dumper.object(object, u64::try_from(limit).ok())?;
     dumper.vm.check_size(dumper.out.len(), 1)?;
     Ok(dumper.vm.string(&dumper.out, Encoding::BINARY))
@@ -71,13 +81,12 @@ impl Dumper<'_> {
     }
 
     fn symbol(&mut self, symbol: Symbol) -> Result<()> {
-        let next = self.symbols.len();
-        let index = *self.symbols.entry(symbol).or_insert(next);
-        if index < next {
+        if let Some(&index) = self.symbols.get(&symbol) {
             self.out.push(tag::SYMBOL_LINK);
             self.count(index);
             return Ok(());
         }
+        self.symbols.insert(symbol, self.symbols.len());
         let name = self.vm.symbol_string(symbol);
         let has_encoding = !name.is_ascii(self.vm) && name.encoding() != Encoding::BINARY;
         self.out.extend(has_encoding.then_some(tag::WITH_IVARS));
@@ -190,7 +199,9 @@ impl Dumper<'_> {
             }
             _ => {
                 self.vm.check_stack()?;
-                if self.vm.responds_to(value, sym!("marshal_dump"), true)? {
+                if self.is_ordinary(value) {
+                    self.structure(value, depth)?;
+                } else if self.vm.responds_to(value, sym!("marshal_dump"), true)? {
                     self.delegate(value, tag::USER_OBJECT, sym!("marshal_dump"), depth)?;
                 } else if self.vm.responds_to(value, sym!("_dump"), true)? {
                     self.user_bytes(value, depth)?;
@@ -200,6 +211,16 @@ impl Dumper<'_> {
             }
         }
         Ok(())
+    }
+
+    fn is_ordinary(&mut self, value: Value) -> bool {
+        let find = |name| self.vm.find_method(self.vm.dispatch_class(value), name);
+        let is_default = |name| find(name).is_none_or(|method| method.is_builtin);
+        self.ordinary.contains(&value.class_id())
+            || (find(sym!("marshal_dump")).or_else(|| find(sym!("_dump"))).is_none()
+                && is_default(sym!("respond_to?"))
+                && is_default(sym!("respond_to_missing?"))
+                && self.ordinary.insert(value.class_id()))
     }
 
     fn bignum(&mut self, value: Value, is_negative: bool, words: &[u64]) {
@@ -247,6 +268,23 @@ impl Dumper<'_> {
     }
 
     fn structure(&mut self, value: Value, depth: Depth) -> Result<()> {
+        if self.vm.ivar_holder(value).is_none() {
+            match value.unpack() {
+                Unpacked::Array(array) if value.class_id() == ClassId::ARRAY => {
+                    self.number(value);
+                    return self.array(array, depth);
+                }
+                Unpacked::String(string)
+                    if value.class_id() == ClassId::STRING && string.encoding() != Encoding::BINARY =>
+                {
+                    self.number(value);
+                    self.out.extend([tag::WITH_IVARS, tag::STRING]);
+                    self.bytes(string);
+                    return self.ivars(string.encoding(), &[], depth);
+                }
+                _ => {}
+            }
+        }
         let (class, regexp) = (self.vm.class_of(value), regexp::parts(value));
         let members = value.cast::<Object>().and_then(|_| structure::members(self.vm, class));
         let (base, encoding) = match value.unpack() {
@@ -313,7 +351,8 @@ impl Dumper<'_> {
         let default = hash.default_value().non_nil();
         self.out.push(if default.is_some() { tag::HASH_WITH_DEFAULT } else { tag::HASH });
         self.count(hash.len());
-        let entries = self.vm.array_from(hash.iter().flat_map(|(key, value)| [key, value]));
+        let entries = self.vm.array_with_capacity(2 * hash.len());
+        hash.iter().for_each(|(key, value)| entries.extend(self.vm, &[key, value]));
         entries.iter().chain(default).try_for_each(|value| self.object(value, depth))
     }
 

@@ -46,6 +46,9 @@ fn environment_get(vm: &mut Vm, name: Str) -> Result<Option<Str>> {
 #[primitive]
 fn environment_set(heap: &Heap, name: Str, value: Option<Str>) -> Result<()> {
     let key = checked_text(heap, name, "name")?;
+    if key.as_bytes().starts_with(b"TZ") {
+        crate::builtins::time::forget_local_zone(heap);
+    }
     let Some(value) = value else {
         unsafe { libc::unsetenv(key.as_ptr()) };
         return Ok(());

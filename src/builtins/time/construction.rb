@@ -1,7 +1,7 @@
 # The many ways of saying which Time is meant.
 
 class Time
-  def self.at(time, subsec = Primitive.undefined, unit = :microsecond, **options)
+  def self.__at(time, subsec = Primitive.undefined, unit = :microsecond, **options)
     zone = __zone_option(options)
     result = Primitive.allocate(self)
     if !Primitive.is_undefined(subsec)

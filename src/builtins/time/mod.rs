@@ -14,6 +14,7 @@ use dashu_int::IBig;
 
 use crate::builtins::prelude::*;
 use calendar::{Civil, Fields};
+pub use zone::forget_local_zone;
 use zone::{LocalZone, Zone, ZoneKind};
 
 crate::core_source!("time.rb");
@@ -221,6 +222,20 @@ fn now(vm: &mut Vm, class: Class, keywords: Keywords) -> Result<Value> {
     }
 }
 
+#[method(Time, "at", singleton)]
+fn at(vm: &mut Vm, class: Class, arguments: Args) -> Result<Value> {
+    let span = match *arguments.values {
+        [seconds] => exact_span(seconds, false),
+        [seconds, nanos, unit] if unit == sym!("nsec").value() || unit == sym!("nanosecond").value() => {
+            let nanos = nanos.as_fixnum().and_then(|nanos| u32::try_from(nanos).ok());
+            seconds.as_fixnum().zip(nanos.filter(|&nanos| nanos < NANOS_PER_SECOND))
+        }
+        _ => None,
+    };
+    let Some((seconds, nanos)) = span else { return vm.call_with(class, sym!("__at"), arguments) };
+    Ok(make(vm, class, Instant::new(seconds.into(), nanos)?, LocalZone::of(vm).at(vm, seconds.into())))
+}
+
 #[method(Time, "utc" | "gm", singleton)]
 fn utc(vm: &mut Vm, class: Class, Rest(arguments): Rest) -> Result<Value> {
     if !(1..=6).contains(&arguments.len()) || !arguments.iter().all(|field| field.is_fixnum()) {
@@ -404,6 +419,13 @@ fn format(vm: &mut Vm, this: Value, format: Str) -> Result<Str> {
         moment.zone.name = vm.call(this, sym!("__abbreviation"), &[])?;
     }
     strftime::format(vm, moment, format)
+}
+
+#[method(Time, "xmlschema" | "iso8601", allocates)]
+fn xmlschema(heap: &Heap, this: Moment, Opt(digits): Opt<i64>) -> Result<Str> {
+    let digits = digits.unwrap_or(0).max(0) as usize;
+    heap.check_size(digits, 1)?;
+    Ok(strftime::xmlschema(heap, this, digits))
 }
 
 #[primitive]

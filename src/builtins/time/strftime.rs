@@ -65,6 +65,29 @@ pub fn format(heap: &Heap, moment: Moment, format: Str) -> Result<Str> {
     Ok(heap.string(&writer.out, format.encoding()))
 }
 
+pub fn xmlschema(heap: &Heap, moment: Moment, digits: usize) -> Str {
+    let civil = moment.civil();
+    let mut writer = Writer { out: SmallVec::new(), moment, civil, zone_name: &[], max_width: 0 };
+    writer.year(Style::default(), civil.year());
+    let reading = civil.reading;
+    for (&separator, field) in
+        b"--T::".iter().zip([reading.month(), reading.day(), reading.hour(), reading.minute(), reading.second()])
+    {
+        writer.out.push(separator);
+        writer.number(Style::default(), field, b'0', 2);
+    }
+    if digits > 0 {
+        writer.out.push(b'.');
+        writer.subseconds(digits);
+    }
+    if moment.zone.kind == ZoneKind::Utc {
+        writer.out.push(b'Z');
+    } else {
+        writer.offset(Style { colons: 1, ..Style::default() });
+    }
+    heap.string_in_range(&writer.out, Encoding::UTF_8, CodeRange::Ascii)
+}
+
 /// Reads flags, width and modifier, and returns them with the letter and the length of all that.
 fn read_directive(text: &[u8]) -> Option<(Style, u8, usize)> {
     let (mut style, mut at) = (Style::default(), 0);
@@ -120,10 +143,10 @@ impl Writer<'_> {
         let name = Style { upper_case: style.upper_case || style.other_case, other_case: false, ..style };
         let plain = Style { other_case: false, ..style };
         match letter {
-            b'Y' => self.number(style, civil.year(), b'0', 4 + usize::from(civil.year() < 0)),
+            b'Y' => self.year(style, civil.year()),
             b'C' => self.number(style, civil.year().div_euclid(100), b'0', 2),
             b'y' => self.number(style, reading.year().rem_euclid(100), b'0', 2),
-            b'G' => self.number(style, civil.iso_week().0, b'0', 4 + usize::from(civil.iso_week().0 < 0)),
+            b'G' => self.year(style, civil.iso_week().0),
             b'g' => self.number(style, civil.iso_week().0.rem_euclid(100), b'0', 2),
             b'V' => self.number(style, civil.iso_week().1, b'0', 2),
             b'U' => self.number(style, week(0), b'0', 2),
@@ -204,6 +227,11 @@ impl Writer<'_> {
         self.signed((number < 0).then_some(b'-'), number.unsigned_abs(), style.padding.unwrap_or(padding), width);
     }
 
+    fn year(&mut self, style: Style, year: i128) {
+        self.number(style, year, b'0', 4 + usize::from(year < 0));
+    }
+
+    #[inline]
     fn signed(&mut self, sign: Option<u8>, magnitude: u128, padding: u8, width: usize) {
         if let (None, Ok(small @ ..100), 2) = (sign, u8::try_from(magnitude), width) {
             self.out.push(if small < 10 { padding } else { b'0' + small / 10 });

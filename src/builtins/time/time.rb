@@ -58,12 +58,6 @@ class Time
     __ascii("%F %T#{part} #{utc? ? "UTC" : offset}")
   end
 
-  def xmlschema(digits = 0)
-    digits = Primitive.to_index(digits)
-    Primitive.time_format(self, "%FT%T#{".%#{digits}N" if digits > 0}#{utc? ? "Z" : "%:z"}")
-  end
-  alias iso8601 xmlschema
-
   # An Integer or Rational, from whatever claims to be a number.
   def self.__exact(number)
     return number if Primitive.is_integer(number)

@@ -39,10 +39,10 @@ impl Zone {
     }
 }
 
-/// The rules that `TZ` selects, read again whenever it changes.
+/// The rules that `TZ` selects, read on first use.
 #[derive(Default)]
 pub struct LocalZone {
-    loaded: RefCell<Option<(Option<OsString>, TimeZone)>>,
+    loaded: RefCell<Option<TimeZone>>,
     last_abbreviation: Cell<Option<Str>>,
 }
 
@@ -64,19 +64,22 @@ fn load(setting: Option<&OsString>) -> Option<TimeZone> {
     }
 }
 
+/// For whoever changes `TZ`.
+pub fn forget_local_zone(heap: &Heap) {
+    LocalZone::of(heap).loaded.take();
+}
+
 impl LocalZone {
     pub fn of(heap: &Heap) -> Rc<LocalZone> {
         heap.state()
     }
 
     fn with_rules<T>(&self, read: impl FnOnce(&TimeZone) -> T) -> T {
-        let (setting, mut loaded) = (std::env::var_os("TZ"), self.loaded.borrow_mut());
-        loaded.take_if(|(known, _)| *known != setting);
-        let (_, rules) = loaded.get_or_insert_with(|| {
-            let rules = load(setting.as_ref()).unwrap_or(TimeZone::UTC);
-            (setting, rules)
-        });
-        read(rules)
+        read(
+            self.loaded
+                .borrow_mut()
+                .get_or_insert_with(|| load(std::env::var_os("TZ").as_ref()).unwrap_or(TimeZone::UTC)),
+        )
     }
 
     pub fn at(&self, heap: &Heap, seconds: i128) -> Zone {
