@@ -1,6 +1,7 @@
 //! Everything that can be done without running Ruby code: memory, symbols, shapes and classes.
 
 use super::class::ClassTable;
+use super::method::{RECENT_METHODS, RecentMethod};
 use super::{Array, Assumptions, Bignum, Class, ClassRole, Hash, Object, Range, Shapes, Str, Symbol, Symbols};
 use crate::heap::{self, ClassId, Kind, Liveness, Space, Tracer, Value};
 use crate::sym;
@@ -33,6 +34,7 @@ pub struct Heap {
     /// What the enabled TracePoints want to hear of.
     pub traced_events: Cell<crate::vm::TraceEvents>,
     pub(super) classes: RefCell<ClassTable>,
+    pub(super) recent_methods: Box<[RecentMethod; RECENT_METHODS]>,
     pub(super) methods_looked_up: RefCell<HashSet<Symbol>>,
     pub(super) constants_cached: RefCell<HashSet<Symbol>>,
     pub(super) side_ivars: RefCell<HashMap<heap::Cell, Object>>,
@@ -120,6 +122,7 @@ impl Default for Heap {
             overrides_nil_p: Cell::new(false),
             traced_events: Cell::default(),
             classes: RefCell::default(),
+            recent_methods: Box::new([const { Cell::new(None) }; RECENT_METHODS]),
             methods_looked_up: RefCell::default(),
             constants_cached: RefCell::default(),
             side_ivars: RefCell::default(),
@@ -273,6 +276,7 @@ impl Heap {
             by_id.iter_mut().filter_map(|slot| slot.take_if(|class| !liveness.is_live(*class))).map(|class| class.id),
         );
         if free.len() > free_before {
+            self.recent_methods.iter().for_each(|recent| recent.set(None));
             for class in by_id.iter().flatten() {
                 class.descendants.borrow_mut().retain(|id| by_id[id.0 as usize].is_some());
             }

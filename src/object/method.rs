@@ -10,6 +10,11 @@ use crate::vm::builtin::Builtin;
 use crate::vm::{Code, CoreDefinition};
 use std::cell::Cell;
 
+pub(super) const RECENT_METHODS: usize = 512;
+
+/// A look-up by class id, epoch and name. The class's own cache keeps the method alive.
+pub(super) type RecentMethod = Cell<Option<((u64, Symbol), Option<Gc<Method>>)>>;
+
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Visibility {
     Public,
@@ -133,7 +138,22 @@ impl Heap {
     }
 
     #[inline]
-    pub fn find_method(&self, class: Class, name: Symbol) -> Option<Gc<Method>> {
+    pub fn find_method(&self, class: impl Into<ClassId>, name: Symbol) -> Option<Gc<Method>> {
+        let class = class.into();
+        let key = (u64::from(class.0) | self.method_epoch.get(), name);
+        let recent = &self.recent_methods[(name.0 ^ class.0.wrapping_mul(0x9e37)) as usize % RECENT_METHODS];
+        match recent.get() {
+            Some((known, method)) if known == key => method,
+            _ => {
+                let method = self.find_in_class(self.class(class), name);
+                recent.set(Some((key, method)));
+                method
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn find_in_class(&self, class: Class, name: Symbol) -> Option<Gc<Method>> {
         if let Some(&known) = class.method_cache.borrow().get(&name) {
             return known;
         }
@@ -196,7 +216,7 @@ impl Heap {
     /// Whether instances of a class still have the core library's method of this name.
     #[inline]
     pub fn is_builtin(&self, class: impl Into<ClassId>, name: Symbol) -> bool {
-        self.find_method(self.class(class.into()), name).is_some_and(|method| method.is_builtin)
+        self.find_method(class, name).is_some_and(|method| method.is_builtin)
     }
 
     pub(crate) fn expire_call_caches(&self) {

@@ -54,9 +54,9 @@ impl Heap {
 
     /// A new String with a symbol's name.
     pub fn symbol_string(&self, symbol: Symbol) -> Str {
-        let encoding = self.symbols.encoding(symbol);
+        let (bytes, encoding) = self.symbols.name(symbol);
         let code_range = if encoding == Encoding::US_ASCII { CodeRange::Ascii } else { CodeRange::Unknown };
-        self.string_in_range(self.symbols.bytes(symbol), encoding, code_range)
+        self.string_in_range(bytes, encoding, code_range)
     }
 }
 

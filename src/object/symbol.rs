@@ -93,12 +93,20 @@ impl Symbols {
         symbol
     }
 
-    pub fn bytes(&self, symbol: Symbol) -> &[u8] {
-        self.names.borrow()[&symbol].bytes
+    #[inline]
+    pub fn name(&self, symbol: Symbol) -> (&[u8], Encoding) {
+        let Name { bytes, encoding } = self.names.borrow()[&symbol];
+        (bytes, encoding)
     }
 
+    #[inline]
+    pub fn bytes(&self, symbol: Symbol) -> &[u8] {
+        self.name(symbol).0
+    }
+
+    #[inline]
     pub fn encoding(&self, symbol: Symbol) -> Encoding {
-        self.names.borrow()[&symbol].encoding
+        self.name(symbol).1
     }
 
     /// The name, for messages.

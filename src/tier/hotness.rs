@@ -32,10 +32,9 @@ impl Jit {
 
     /// The unit for the loop at whose header the frame stands, if there is one.
     pub(super) fn consider_loop(self: &Rc<Self>, vm: &mut Vm, frame: &Frame, jump: &Slot) -> Option<Gc<Unit>> {
-        let (code, entry, mut counts) = (frame.code, Entry::Loop(frame.label()), jump.branch().get());
-        if counts.taken < self.settings.loop_threshold {
-            counts.limit = self.settings.loop_threshold;
-            jump.branch().set(counts);
+        let (code, entry, counts) = (frame.code, Entry::Loop(frame.label()), jump.branch());
+        if counts.taken.get() < self.settings.loop_threshold {
+            counts.limit.set(self.settings.loop_threshold);
             return None;
         }
         let state = CodeState::of(vm, code);
@@ -43,8 +42,7 @@ impl Jit {
         let can_enter = frame.env.is_none() || code.env_size > 0;
         let current = || state.with_entry(entry, |entry| entry.current).filter(|_| can_enter);
         let wait = if current().is_some() { 0 } else { self.consider(vm, code, entry, 1) };
-        counts.limit = if current().is_some() { 0 } else { counts.taken.saturating_add(wait) };
-        jump.branch().set(counts);
+        counts.limit.set(if current().is_some() { 0 } else { counts.taken.get().saturating_add(wait) });
         current()
     }
 
@@ -104,15 +102,11 @@ impl Jit {
                 .innermost_loop_around(pc)
                 .map(|found| (Entry::Loop(found.header), &caller.slots[found.end.index()]));
             if let Some((entry, jump)) =
-                running.filter(|&(entry, jump)| is_warm(jump.branch().get().taken, entry) && is_new(caller, entry))
+                running.filter(|&(entry, jump)| is_warm(jump.branch().taken.get(), entry) && is_new(caller, entry))
             {
                 // The loop now looks for its unit from its next turn on.
-                let counts = jump.branch().get();
-                jump.branch().set(crate::vm::BranchCounts {
-                    taken: counts.taken.max(self.settings.loop_threshold),
-                    limit: 0,
-                    ..counts
-                });
+                jump.branch().taken.update(|taken| taken.max(self.settings.loop_threshold));
+                jump.branch().limit.set(0);
                 chosen = (caller, entry);
             }
             break;

@@ -171,6 +171,45 @@ impl Vm {
         self.bind_and_enter(code, receiver, given)
     }
 
+    #[inline(always)]
+    pub(crate) fn invoke_positional(
+        &mut self,
+        code: Gc<Code>,
+        receiver: Value,
+        arguments: &[Value],
+        block: Option<Proc>,
+    ) -> Result<Value> {
+        if code.exact_arity == arguments.len() {
+            // SAFETY: these are exactly its parameters.
+            return unsafe { self.enter(code, receiver, block, arguments.as_ptr(), 0) };
+        }
+        self.adapt_and_enter(code, receiver, arguments, block)
+    }
+
+    /// A block with plain parameters drops spare arguments, and takes an Array's elements where they are.
+    #[inline(never)]
+    fn adapt_and_enter(
+        &mut self,
+        code: Gc<Code>,
+        receiver: Value,
+        arguments: &[Value],
+        block: Option<Proc>,
+    ) -> Result<Value> {
+        let offered = match arguments {
+            // SAFETY: entering copies them at once.
+            [lone]
+                if code.exact_arity > 1
+                    && let Some(array) = lone.cast() =>
+            unsafe { elements(self, array) },
+            _ => arguments,
+        };
+        if offered.len() >= code.exact_arity && !code.is_lambda() && !code.packs_arguments() {
+            // SAFETY: there is a value for each parameter.
+            return unsafe { self.enter(code, receiver, block, offered.as_ptr(), 0) };
+        }
+        self.bind_and_enter(code, receiver, Given { positional: arguments, keywords: GivenKeywords::None, block })
+    }
+
     #[inline(never)]
     fn bind_and_enter(&mut self, code: Gc<Code>, receiver: Value, mut given: Given) -> Result<Value> {
         if let super::Role::SymbolProc(name) = code.role {

@@ -58,7 +58,7 @@ impl Vm {
     }
 
     fn send(&mut self, receiver: Value, name: Symbol, args: Args, is_public: bool) -> Result<Value> {
-        let missing = match self.find_method(self.dispatch_class(receiver), name) {
+        let missing = match self.find_method(receiver.class_id(), name) {
             Some(method) if !is_public || method.visibility == Visibility::Public => {
                 return self.call_method(method, receiver, args);
             }
@@ -143,7 +143,7 @@ impl Vm {
         given: Given,
     ) -> Result<Value> {
         self.missing = missing;
-        let handler = self.find_method(self.dispatch_class(receiver), sym!("method_missing"));
+        let handler = self.find_method(receiver.class_id(), sym!("method_missing"));
         self.with_args(&[name.value()], given, |vm, args| match handler {
             Some(handler) if !handler.is_builtin && name != sym!("method_missing") => {
                 vm.call_method(handler, receiver, args)
@@ -216,7 +216,7 @@ impl Vm {
 
     /// `Kernel#respond_to?`
     pub fn responds_by_default(&mut self, receiver: Value, name: Symbol, include_private: bool) -> Result<bool> {
-        let method = self.find_method(self.dispatch_class(receiver), name);
+        let method = self.find_method(receiver.class_id(), name);
         if method.is_some_and(|method| include_private || method.visibility == Visibility::Public) {
             return Ok(true);
         }
@@ -224,7 +224,7 @@ impl Vm {
     }
 
     fn users_own(&self, receiver: Value, name: Symbol) -> Option<Gc<Method>> {
-        self.find_method(self.dispatch_class(receiver), name).filter(|method| !method.is_builtin)
+        self.find_method(receiver.class_id(), name).filter(|method| !method.is_builtin)
     }
 
     fn ask_respond_to(&mut self, receiver: Value, name: Symbol, include_private: bool) -> Result<Option<bool>> {
@@ -246,7 +246,7 @@ impl Vm {
         if responds == Some(false) {
             return Ok(None);
         }
-        if let Some(method) = self.find_method(self.dispatch_class(receiver), name) {
+        if let Some(method) = self.find_method(receiver.class_id(), name) {
             return self.call_method(method, receiver, Args::new(arguments)).map(Some);
         }
         let responds_missing = self.ask_respond_to_missing(receiver, name, true)?;
@@ -266,7 +266,7 @@ impl Vm {
     /// `yield`
     #[inline]
     pub fn call_block(&mut self, block: Proc, arguments: &[Value]) -> Result<Value> {
-        self.invoke(block.code(), block.value(), Args::new(arguments).into())
+        self.invoke_positional(block.code(), block.value(), arguments, None)
     }
 
     #[inline]

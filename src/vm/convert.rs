@@ -218,7 +218,7 @@ impl Vm {
     }
 
     fn plain_case_equality(&self, class: Value) -> bool {
-        self.find_method(self.dispatch_class(class), sym!("===")).is_some_and(|method| !method.owner.is_singleton())
+        self.find_method(class.class_id(), sym!("===")).is_some_and(|method| !method.owner.is_singleton())
     }
 
     /// Runs `body`, telling it whether this fiber is already inside a call with the same three keys.

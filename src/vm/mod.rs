@@ -48,7 +48,7 @@ pub use hashing::{HashEntry, mix_hash};
 pub(crate) use interpreter::REGISTER_ARGUMENTS;
 pub use interpreter::{Handoff, Resume, operators};
 pub use ivar_cache::IvarCache;
-pub use profile::{BranchCounts, Seen, Slot, Types};
+pub use profile::{Seen, Slot, Types};
 pub use refinements::Refinements;
 pub use safepoint::Tier;
 pub use site::{BlockArguments, Caller, Route, Site, Target};

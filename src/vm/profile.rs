@@ -93,13 +93,20 @@ impl Seen {
     }
 }
 
-#[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub struct BranchCounts {
-    pub taken: u32,
-    pub not_taken: u32,
+    pub taken: Cell<u32>,
+    pub not_taken: Cell<u32>,
     /// For a backward jump: when `taken` reaches this, the tier hears of it.
-    pub limit: u32,
+    pub limit: Cell<u32>,
+}
+
+/// Counts up to the greatest value, and stays there.
+#[inline(always)]
+pub(super) fn count(counter: &Cell<u32>) {
+    if let Some(next) = counter.get().checked_add(1) {
+        counter.set(next);
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -122,7 +129,6 @@ pub struct Cached<T> {
 #[repr(C)]
 union Cache {
     words: [u64; 2],
-    branch: BranchCounts,
     send: SendCache,
     ivar: IvarCache,
     value: Cached<Value>,
@@ -166,12 +172,17 @@ impl Slot {
     }
 
     cache_views! {
-        pub(crate) branch: BranchCounts,
         pub(super) send: SendCache,
         pub(crate) ivar: IvarCache,
         pub(crate) value: Cached<Value>,
         pub(crate) global: Cached<Gc<Global>>,
         pub(super) primitive: Option<&'static Builtin>,
+    }
+
+    #[inline(always)]
+    pub(crate) fn branch(&self) -> &BranchCounts {
+        // SAFETY: as for the other views.
+        unsafe { &*self.cache.get().cast() }
     }
 
     #[inline(always)]

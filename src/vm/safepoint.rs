@@ -193,15 +193,14 @@ impl Vm {
     ) -> Result<ControlFlow<Value, usize>> {
         self.poll()?;
         frame.pc = &frame.code.slots[header.index()];
-        let mut counts = jump.branch().get();
+        let counts = jump.branch();
         match self.tier.clone() {
-            Some(tier) if counts.taken >= counts.limit && !self.is_tracing() => {
+            Some(tier) if counts.taken.get() >= counts.limit.get() && !self.is_tracing() => {
                 return tier.hot_loop(self, frame, jump, depth);
             }
             Some(_) => {}
-            None => counts.limit = u32::MAX,
+            None => counts.limit.set(u32::MAX),
         }
-        jump.branch().set(counts);
         Ok(ControlFlow::Continue(depth))
     }
 }

@@ -2,6 +2,7 @@
 
 use super::builtin::Builtin;
 use super::code::Blueprint;
+use super::profile::count;
 use super::{Code, Error, Given, IvarCache, Missing, Proc, Result, Seen, Vm};
 use crate::heap::{Gc, Trace, Tracer, Value};
 use crate::iseq::{CallFlags, CallInfo};
@@ -53,11 +54,14 @@ pub struct Site {
     pub code: Gc<Code>,
     pub info: CallInfo,
     pub is_super: bool,
+    is_positional: bool,
     first: OnceCell<Box<Target>>,
     /// It has met more classes, blocks or names than it keeps.
     pub is_megamorphic: Cell<bool>,
+    /// It has met more classes than it keeps.
+    is_full: Cell<bool>,
     /// The code of the Procs that it has called, and how often.
-    pub blocks: RefCell<Vec<(Gc<Code>, u32)>>,
+    blocks: [(Cell<Option<Gc<Code>>>, Cell<u32>); MAX_BLOCKS],
     /// For `send`, a site for each name. They never move.
     #[allow(clippy::vec_box)]
     named: RefCell<Vec<Box<Site>>>,
@@ -88,7 +92,7 @@ impl Trace for Site {
                 tracer.visit(&code);
             }
         }
-        self.blocks.borrow().iter().for_each(|(code, _)| tracer.visit(code));
+        self.blocks.iter().for_each(|(code, _)| tracer.visit(code));
         tracer.visit(&self.named);
         tracer.visit(&self.symbol_proc);
     }
@@ -99,8 +103,22 @@ impl Site {
     pub const MAX_TARGETS: usize = 16;
 
     pub(super) fn new(code: Gc<Code>, info: CallInfo, is_super: bool) -> Self {
-        let (first, is_megamorphic, blocks, named, symbol_proc, splat_lengths, block_arguments) = Default::default();
-        Self { code, info, is_super, first, is_megamorphic, blocks, named, symbol_proc, splat_lengths, block_arguments }
+        let (first, is_megamorphic, is_full, blocks, named, symbol_proc, splat_lengths, block_arguments) =
+            Default::default();
+        Self {
+            is_positional: info.is_positional(),
+            code,
+            info,
+            is_super,
+            first,
+            is_megamorphic,
+            is_full,
+            blocks,
+            named,
+            symbol_proc,
+            splat_lengths,
+            block_arguments,
+        }
     }
 
     pub fn targets(&self) -> impl Iterator<Item = &Target> {
@@ -151,25 +169,21 @@ impl Site {
         usize::from(self.info.argc) - self.info.keywords.len() - splats
     }
 
-    #[inline(always)]
-    pub(super) fn note_block(&self, vm: &Vm, block: Gc<Code>) {
-        match self.blocks.borrow_mut().first_mut() {
-            Some((known, hits)) if *known == block => return *hits = hits.saturating_add(1),
-            _ => {}
-        }
-        self.note_other_block(vm, block);
+    /// The code of the Procs that it has called, and how often.
+    pub fn blocks(&self) -> impl Iterator<Item = (Gc<Code>, u32)> {
+        self.blocks.iter().map_while(|(code, hits)| Some((code.get()?, hits.get())))
     }
 
-    #[inline(never)]
-    fn note_other_block(&self, vm: &Vm, block: Gc<Code>) {
-        let mut blocks = self.blocks.borrow_mut();
-        if let Some((_, hits)) = blocks.iter_mut().find(|(known, _)| *known == block) {
-            *hits = hits.saturating_add(1);
-        } else if blocks.len() < MAX_BLOCKS {
-            blocks.push((block, 1));
-            self.code.write_barrier(vm);
-        } else {
-            self.is_megamorphic.set(true);
+    #[inline(always)]
+    pub(super) fn note_block(&self, vm: &Vm, block: Gc<Code>) {
+        match self.blocks.iter().find(|(known, _)| known.get().is_none_or(|known| known == block)) {
+            Some((known, hits)) => {
+                if known.replace(Some(block)).is_none() {
+                    self.code.write_barrier(vm);
+                }
+                count(hits);
+            }
+            None => self.is_megamorphic.set(true),
         }
     }
 
@@ -179,8 +193,14 @@ impl Site {
         let key = u64::from(class.0) | vm.method_epoch.get();
         match self.targets().find(|target| target.key.get() == key) {
             Some(target) => Ok(Some(target)),
+            None if self.is_full_of_others(class) => Ok(None),
             None => self.fill(vm, vm.class(class)),
         }
+    }
+
+    #[inline]
+    fn is_full_of_others(&self, class: crate::heap::ClassId) -> bool {
+        self.is_full.get() && self.targets().all(|target| target.key.get() as u32 != class.0)
     }
 
     #[inline(never)]
@@ -189,6 +209,7 @@ impl Site {
             stale
         } else if self.targets().count() == Self::MAX_TARGETS {
             self.is_megamorphic.set(true);
+            self.is_full.set(true);
             return Ok(None);
         } else {
             let last = self.targets().last().map_or(&self.first, |last| &last.next);
@@ -287,20 +308,49 @@ impl Site {
         operands: &[Value],
         block: Option<Proc>,
     ) -> Result<Value> {
+        match self.positional_target(vm, receiver) {
+            Some(target) => target.call_positional(vm, || self, caller, receiver, operands, block),
+            None => self.call_generally(vm, caller, receiver, operands, block),
+        }
+    }
+
+    #[inline(never)]
+    fn call_generally(
+        &self,
+        vm: &mut Vm,
+        caller: Caller,
+        receiver: Value,
+        operands: &[Value],
+        block: Option<Proc>,
+    ) -> Result<Value> {
         vm.with_given(self, operands, block, |vm, given| self.dispatch(vm, caller, receiver, given))
+    }
+
+    /// A target that is up to date, and that [`Target::call_positional`] may be used with.
+    #[inline(always)]
+    pub(super) fn positional_target(&self, vm: &Vm, receiver: Value) -> Option<&Target> {
+        let key = u64::from(receiver.class_id().0) | vm.method_epoch.get();
+        let target = self.targets().find(|target| target.key.get() == key)?;
+        (self.is_positional && !target.is_protected.get() && target.hits.get() > 0).then_some(target)
     }
 
     fn dispatch(&self, vm: &mut Vm, caller: Caller, receiver: Value, given: Given) -> Result<Value> {
         let passing;
         let target = match self.target(vm, receiver.class_id())? {
             Some(target) => target,
+            None if let (Some(method), _) = self.look_up(vm, vm.dispatch_class(receiver))?
+                && let Body::Code(code) = method.body.get()
+                && method.visibility != Visibility::Protected =>
+            {
+                return vm.invoke(code, receiver, given);
+            }
             None => {
                 passing = Target::new(vm.dispatch_class(receiver));
                 self.resolve(vm, &passing, false)?;
                 &passing
             }
         };
-        target.hits.set(target.hits.get().saturating_add(1));
+        count(&target.hits);
         target.class.instance_kind.set(receiver.kind());
         if target.is_protected.get()
             && !target.method.get().is_some_and(|method| vm.is_a(caller.this, method.owner.real()))
@@ -387,10 +437,18 @@ impl Site {
     }
 
     /// `yield`
-    #[inline]
+    #[inline(always)]
     pub fn call_block(&self, vm: &mut Vm, block: Option<Proc>, operands: &[Value]) -> Result<Value> {
         let block = block.ok_or_else(Error::no_block)?;
         self.note_block(vm, block.code());
+        if self.is_positional {
+            return vm.invoke_positional(block.code(), block.value(), operands, None);
+        }
+        self.call_block_generally(vm, block, operands)
+    }
+
+    #[inline(never)]
+    fn call_block_generally(&self, vm: &mut Vm, block: Proc, operands: &[Value]) -> Result<Value> {
         vm.with_given(self, operands, None, |vm, given| vm.invoke(block.code(), block.value(), given))
     }
 }
@@ -406,6 +464,67 @@ impl Target {
     fn new(class: Class) -> Self {
         let (key, method, is_protected, hits, seen, ivar, next) = Default::default();
         Self { class, key, route: Cell::new(Route::ProcCall), method, is_protected, hits, seen, ivar, next }
+    }
+
+    /// The quick routes, for a site whose arguments are all plain.
+    #[inline(always)]
+    pub(super) fn call_positional<'a>(
+        &self,
+        vm: &mut Vm,
+        site: impl Fn() -> &'a Site,
+        caller: Caller,
+        receiver: Value,
+        arguments: &[Value],
+        block: Option<Proc>,
+    ) -> Result<Value> {
+        // By reference, so that each arm loads just what it needs.
+        // SAFETY: an arm copies that before it does anything that could change the route.
+        match *unsafe { &*self.route.as_ptr() } {
+            Route::Exact(code) => {
+                count(&self.hits);
+                // SAFETY: the route says that the arguments are the parameters.
+                unsafe { vm.enter(code, receiver, block, arguments.as_ptr(), 0) }
+            }
+            Route::Reader(name) if arguments.is_empty() => {
+                count(&self.hits);
+                Ok(IvarCache::get(&self.ivar, &self.seen, vm, receiver, name))
+            }
+            Route::Native(builtin) if !(caller.is_compiled && builtin.uses_frame) => {
+                count(&self.hits);
+                let result = vm.call_builtin(builtin, receiver, super::Args::new(arguments).with_block(block))?;
+                self.note(Seen::call(receiver, arguments.first().copied().unwrap_or_default(), result));
+                Ok(result)
+            }
+            _ => self.call_less_quickly(vm, site(), caller, receiver, arguments, block),
+        }
+    }
+
+    #[inline(never)]
+    fn call_less_quickly(
+        &self,
+        vm: &mut Vm,
+        site: &Site,
+        caller: Caller,
+        receiver: Value,
+        arguments: &[Value],
+        block: Option<Proc>,
+    ) -> Result<Value> {
+        match (self.route.get(), receiver.cast::<Proc>()) {
+            (Route::Code(code), _) => {
+                count(&self.hits);
+                vm.invoke_positional(code, receiver, arguments, block)
+            }
+            (Route::ProcCall, Some(closure)) if block.is_none() => {
+                count(&self.hits);
+                site.call_block(vm, Some(closure), arguments)
+            }
+            _ => site.dispatch(
+                vm,
+                caller,
+                receiver,
+                Given { positional: arguments, keywords: super::GivenKeywords::None, block },
+            ),
+        }
     }
 
     fn body(&self) -> Option<Body> {

@@ -99,10 +99,10 @@ impl Builder<'_> {
         general: &dyn Fn(&mut Self) -> Flow,
     ) -> Flow {
         if let Some(code) = self.code_of(closure) {
-            self.weigh_call(site.blocks.borrow().iter().fold(0, |all, &(_, hits)| hits.saturating_add(all)));
+            self.weigh_call(site.blocks().fold(0, |all, (_, hits)| hits.saturating_add(all)));
             return self.call_code_of(closure, code, arguments, this, general);
         }
-        let mut seen = site.blocks.borrow().clone();
+        let mut seen: Vec<_> = site.blocks().collect();
         seen.sort_by_key(|&(_, hits)| std::cmp::Reverse(hits));
         if seen.is_empty() {
             return self.unless_unreached(true, general);

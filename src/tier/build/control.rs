@@ -159,8 +159,8 @@ impl Builder<'_> {
 
     /// Jumps if the condition holds. Says whether control may also go on. `refine` tells each side what it has learnt.
     pub(super) fn branch(&mut self, condition: ValueId, target: Label, refine: impl Fn(&mut Self, bool)) -> Option<()> {
-        let counts = self.slot().branch().get();
-        let (taken, not_taken) = (u64::from(counts.taken), u64::from(counts.not_taken));
+        let counts = self.slot().branch();
+        let (taken, not_taken) = (u64::from(counts.taken.get()), u64::from(counts.not_taken.get()));
         let leaves_region = self.frame().region.as_ref().is_some_and(|region| !region.contains(&target));
         let outcome = match self.function[condition].op {
             Op::BoolConst(truth) => Some(truth),

@@ -210,7 +210,7 @@ impl Builder<'_> {
     /// How often the current call runs for each entry of the unit, by its share of its own frame's runs.
     pub(super) fn weigh_call(&mut self, hits: u32) {
         let frame = self.frame_mut();
-        let turns = frame.region.as_ref().map(|region| frame.code.slots[region.end().index()].branch().get().taken);
+        let turns = frame.region.as_ref().map(|region| frame.code.slots[region.end().index()].branch().taken.get());
         frame.call_weight = frame.weight * hits as f32 / turns.unwrap_or(frame.code.calls.get()).max(1) as f32;
     }
 

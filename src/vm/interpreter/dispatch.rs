@@ -3,10 +3,23 @@
 use super::stack::Stack;
 use super::{Resume, operators, rare, sends};
 use crate::heap::{Cell, Value, flag};
-use crate::iseq::Insn;
-use crate::object::Str;
+use crate::iseq::{DefinedKind, Insn};
+use crate::object::{Array, Str, Symbol};
+use crate::sym;
+use crate::vm::profile::count;
 use crate::vm::{Env, Frame, IvarCache, Occurrence, Result, Slot, Vm};
+use crate::vm::{Seen, Types};
 use std::ops::ControlFlow::{Break, Continue};
+
+const ARRAY_LENGTH: Symbol = sym!("array_length");
+const ARRAY_AT: Symbol = sym!("array_at");
+
+/// By reference, so that each arm loads just the operands that it has.
+#[inline(always)]
+fn insn_of(slot: &Slot) -> &Insn {
+    // SAFETY: an arm copies its operands before it does anything that could rewrite the instruction.
+    unsafe { &*slot.insn.as_ptr() }
+}
 
 /// Runs a frame to its end.
 #[inline(always)]
@@ -56,15 +69,48 @@ fn instruction_loop<const TRACED: bool>(
         pc = pc.wrapping_add(1);
 
         macro_rules! branch {
-            ($condition:expr, $target:expr) => {{
-                let mut counts = slot.branch().get();
+            ($slot:expr, $condition:expr, $target:expr) => {
                 if $condition {
-                    counts.taken = counts.taken.wrapping_add(1);
+                    count(&$slot.branch().taken);
                     pc = first.wrapping_add($target.index());
                 } else {
-                    counts.not_taken = counts.not_taken.wrapping_add(1);
+                    count(&$slot.branch().not_taken);
                 }
-                slot.branch().set(counts);
+            };
+        }
+        /// Pushes the answer of a test, unless the branch that takes it comes next: then that runs too.
+        macro_rules! test {
+            ($call:expr, $fast:ident, $($depth:literal),*) => {{
+                let operands = [$($depth),*].len();
+                // SAFETY: an instruction that falls through is never the last.
+                match (operators::$fast(vm, slot, $(stack.peek($depth)),*), unsafe { &*pc }) {
+                    (Some(holds), next) if !TRACED && let Insn::BranchUnless { target } = *insn_of(next) => {
+                        stack.discard(operands);
+                        pc = pc.wrapping_add(1);
+                        branch!(next, !holds, target);
+                    }
+                    (Some(holds), _) => {
+                        stack.discard(operands - 1);
+                        stack.set(0, holds.into());
+                    }
+                    (None, _) => {
+                        let result = sends::send_operator(vm, frame, slot, $call, stack.take(operands))?;
+                        stack.push(result);
+                    }
+                }
+            }};
+        }
+        /// Pushes a value, and then any local that the next instruction pushes.
+        macro_rules! push_and_fuse {
+            ($value:expr) => {{
+                stack.push($value);
+                // SAFETY: an instruction that falls through is never the last, and the frame has that local.
+                unsafe {
+                    if !TRACED && let Insn::GetLocal0 { local } = *insn_of(&*pc) {
+                        stack.push(*frame.locals.add(local.index()));
+                        pc = pc.wrapping_add(1);
+                    }
+                }
             }};
         }
         /// An operator has a fast path for the core classes, and is otherwise a call.
@@ -84,15 +130,15 @@ fn instruction_loop<const TRACED: bool>(
             }};
         }
 
-        match if let Some(insn) = traced { insn } else { slot.insn.get() } {
+        match *traced.as_ref().unwrap_or(insn_of(slot)) {
             Insn::Nop if !TRACED && !vm.traced_events.get().is_empty() && !frame.code.is_core => {
                 return execute_traced(vm, frame, stack);
             }
             Insn::Nop => {}
 
             // SAFETY (all six): the verifier has checked that the scope has this local.
-            Insn::GetLocal0 { local } => stack.push(unsafe { *frame.locals.add(local.index()) }),
-            Insn::GetLocal1 { local } => stack.push(unsafe { frame.outer.unwrap_unchecked().get(local) }),
+            Insn::GetLocal0 { local } => push_and_fuse!(unsafe { *frame.locals.add(local.index()) }),
+            Insn::GetLocal1 { local } => push_and_fuse!(unsafe { frame.outer.unwrap_unchecked().get(local) }),
             Insn::GetLocal { local, level } => {
                 stack.push(unsafe { frame.outer.unwrap_unchecked().outer_unchecked(level.index() - 1).get(local) });
             }
@@ -108,7 +154,7 @@ fn instruction_loop<const TRACED: bool>(
                 frame.outer.unwrap_unchecked().outer_unchecked(level.index() - 1).set(vm, local, stack.pop());
             },
             Insn::GetInstanceVariable { name } => {
-                stack.push(IvarCache::get(slot.ivar(), &slot.seen, vm, frame.this, name))
+                push_and_fuse!(IvarCache::get(slot.ivar(), &slot.seen, vm, frame.this, name))
             }
             Insn::SetInstanceVariable { name } => {
                 IvarCache::set(slot.ivar(), &slot.seen, vm, frame.this, name, stack.pop())?
@@ -126,7 +172,7 @@ fn instruction_loop<const TRACED: bool>(
             }),
 
             Insn::PutNil => stack.push(Value::NIL),
-            Insn::PutSelf => stack.push(frame.this),
+            Insn::PutSelf => push_and_fuse!(frame.this),
             Insn::PutZero => stack.push(Value::fixnum(0)),
             Insn::PutOne => stack.push(Value::fixnum(1)),
             Insn::PutObject { literal } => stack.push(vm.cached_literal(frame, slot, literal)?),
@@ -177,23 +223,36 @@ fn instruction_loop<const TRACED: bool>(
                 stack.push(result);
             }
             Insn::InvokeBlock { call } => {
-                let site = frame.code.site(call);
-                let result = site.call_block(vm, frame.home_block(), stack.take(site.info.argc.into()))?;
+                let result = frame.code.site(call).call_block(vm, frame.home_block(), stack.take(slot.argc.into()))?;
                 stack.push(result);
             }
+            // The two primitives in every turn of an Array's loops.
+            Insn::InvokeBuiltin { name: ARRAY_LENGTH, .. } if let Some(array) = stack.peek(0).cast::<Array>() => {
+                slot.note(Seen::returning(Types::FIXNUM));
+                stack.set(0, Value::fixnum(array.len() as i64));
+            }
+            Insn::InvokeBuiltin { name: ARRAY_AT, .. }
+                if let Some((array, index)) = stack.peek(1).cast::<Array>().zip(stack.peek(0).as_fixnum()) =>
+            {
+                slot.note(Seen::operands(Types::ARRAY, Types::FIXNUM));
+                stack.discard(1);
+                stack.set(0, array.at(index));
+            }
+            Insn::Defined { kind: DefinedKind::Yield, .. } => stack.set(0, frame.home_block().is_some().into()),
             Insn::InvokeBuiltin { argc, name } => {
                 let result = sends::invoke_primitive(vm, slot, name, stack.take(argc.into()))?;
                 stack.push(result);
             }
-            Insn::OptNew { fallback } => branch!(!sends::allocate_for_new(vm, frame, fallback, stack)?, fallback),
+            Insn::OptNew { fallback } => branch!(slot, !sends::allocate_for_new(vm, frame, fallback, stack)?, fallback),
 
             Insn::Leave => return Ok(stack.pop()),
             Insn::Throw { kind } => return vm.throw(frame, kind, stack.pop()),
             Insn::Jump { target } => {
-                branch!(true, target);
+                count(&slot.branch().taken);
+                pc = first.wrapping_add(target.index());
                 // Only a plain jump goes backwards. A loop polls, and may go on in compiled code.
-                let counts = slot.branch().get();
-                if pc <= frame.pc && (counts.taken >= counts.limit || vm.is_alarmed()) {
+                let counts = slot.branch();
+                if pc <= slot && (counts.taken.get() >= counts.limit.get() || vm.is_alarmed()) {
                     let depth = (stack.0 as usize - frame.stack as usize) / size_of::<Value>();
                     match vm.turn_loop(frame, slot, target, depth)? {
                         Continue(depth) => (pc, stack) = (frame.pc, Stack(frame.stack.wrapping_add(depth))),
@@ -201,9 +260,9 @@ fn instruction_loop<const TRACED: bool>(
                     }
                 }
             }
-            Insn::BranchIf { target } => branch!(stack.pop().is_truthy(), target),
-            Insn::BranchUnless { target } => branch!(!stack.pop().is_truthy(), target),
-            Insn::BranchNil { target } => branch!(stack.pop().is_nil(), target),
+            Insn::BranchIf { target } => branch!(slot, stack.pop().is_truthy(), target),
+            Insn::BranchUnless { target } => branch!(slot, !stack.pop().is_truthy(), target),
+            Insn::BranchNil { target } => branch!(slot, stack.pop().is_nil(), target),
             Insn::OptCaseDispatch { table } => {
                 if let Some(target) = vm.dispatch_case(frame.code, slot, table, stack.pop())? {
                     pc = first.wrapping_add(target.index());
@@ -215,23 +274,23 @@ fn instruction_loop<const TRACED: bool>(
             Insn::OptMult { call } => operator!(call, times, 1, 0),
             Insn::OptDiv { call } => operator!(call, divide, 1, 0),
             Insn::OptMod { call } => operator!(call, modulo, 1, 0),
-            Insn::OptEq { call } => operator!(call, equal, 1, 0),
-            Insn::OptNeq { call } => operator!(call, not_equal, 1, 0),
-            Insn::OptLt { call } => operator!(call, less, 1, 0),
-            Insn::OptLe { call } => operator!(call, less_or_equal, 1, 0),
-            Insn::OptGt { call } => operator!(call, greater, 1, 0),
-            Insn::OptGe { call } => operator!(call, greater_or_equal, 1, 0),
+            Insn::OptEq { call } => test!(call, equal, 1, 0),
+            Insn::OptNeq { call } => test!(call, not_equal, 1, 0),
+            Insn::OptLt { call } => test!(call, less, 1, 0),
+            Insn::OptLe { call } => test!(call, less_or_equal, 1, 0),
+            Insn::OptGt { call } => test!(call, greater, 1, 0),
+            Insn::OptGe { call } => test!(call, greater_or_equal, 1, 0),
             Insn::OptLtLt { call } => operator!(call, append, 1, 0),
             Insn::OptAnd { call } => operator!(call, and, 1, 0),
             Insn::OptOr { call } => operator!(call, or, 1, 0),
             Insn::OptAref { call } => operator!(call, element, 1, 0),
             Insn::OptAset { call } => operator!(call, set_element, 2, 1, 0),
             Insn::OptLength { call } | Insn::OptSize { call } => operator!(call, length, 0),
-            Insn::OptEmptyP { call } => operator!(call, is_empty, 0),
-            Insn::OptNot { call } => operator!(call, not, 0),
-            Insn::OptNilP { call } => operator!(call, is_nil, 0),
+            Insn::OptEmptyP { call } => test!(call, is_empty, 0),
+            Insn::OptNot { call } => test!(call, not, 0),
+            Insn::OptNilP { call } => test!(call, is_nil, 0),
 
-            insn @ (Insn::GetClassVariable { .. }
+            Insn::GetClassVariable { .. }
             | Insn::SetClassVariable { .. }
             | Insn::GetSpecial { .. }
             | Insn::GetConstant { .. }
@@ -251,7 +310,7 @@ fn instruction_loop<const TRACED: bool>(
             | Insn::DefineClass { .. }
             | Insn::DefineMethod { .. }
             | Insn::DefineSingletonMethod { .. }
-            | Insn::Once { .. }) => stack = rare::step(vm, frame, slot, insn, stack)?,
+            | Insn::Once { .. } => stack = rare::step(vm, frame, slot, stack)?,
         }
     }
 }

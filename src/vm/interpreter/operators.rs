@@ -122,12 +122,12 @@ arithmetic! {
 macro_rules! comparisons {
     ($($name:ident: $operator:tt,)*) => {$(
         #[inline(always)]
-        pub(super) fn $name(_: &Heap, slot: &Slot, left: Value, right: Value) -> Option<Value> {
+        pub(super) fn $name(_: &Heap, slot: &Slot, left: Value, right: Value) -> Option<bool> {
             if let Some((a, b)) = fixnums(left, right) {
                 slot.note(FIXNUMS);
-                return Some((a $operator b).into());
+                return Some(a $operator b);
             }
-            floats(slot, left, right).map(|(a, b)| (a $operator b).into())
+            floats(slot, left, right).map(|(a, b)| a $operator b)
         }
     )*};
 }
@@ -135,7 +135,7 @@ macro_rules! comparisons {
 comparisons! { less: <, less_or_equal: <=, greater: >, greater_or_equal: >=, equal_numbers: ==, }
 
 #[inline(always)]
-pub(super) fn equal(heap: &Heap, slot: &Slot, left: Value, right: Value) -> Option<Value> {
+pub(super) fn equal(heap: &Heap, slot: &Slot, left: Value, right: Value) -> Option<bool> {
     equal_numbers(heap, slot, left, right).or_else(|| {
         let is_equal = match (Types::of(left), Types::of(right)) {
             (Types::SYMBOL, _) => left == right,
@@ -143,13 +143,13 @@ pub(super) fn equal(heap: &Heap, slot: &Slot, left: Value, right: Value) -> Opti
             _ => return None,
         };
         slot.note(Seen::operands(Types::of(left), Types::of(right)));
-        Some(is_equal.into())
+        Some(is_equal)
     })
 }
 
 #[inline(always)]
-pub(super) fn not_equal(heap: &Heap, slot: &Slot, left: Value, right: Value) -> Option<Value> {
-    equal(heap, slot, left, right).map(|equal| (equal == Value::FALSE).into())
+pub(super) fn not_equal(heap: &Heap, slot: &Slot, left: Value, right: Value) -> Option<bool> {
+    equal(heap, slot, left, right).map(|equal| !equal)
 }
 
 #[inline(always)]
@@ -225,19 +225,19 @@ pub(super) fn length(heap: &Heap, slot: &Slot, receiver: Value) -> Option<Value>
 }
 
 #[inline(always)]
-pub(super) fn is_empty(_: &Heap, slot: &Slot, receiver: Value) -> Option<Value> {
-    count(slot, receiver, |string| Some(string.len())).map(|count| (count == 0).into())
+pub(super) fn is_empty(_: &Heap, slot: &Slot, receiver: Value) -> Option<bool> {
+    count(slot, receiver, |string| Some(string.len())).map(|count| count == 0)
 }
 
 /// While no program has defined its own `!` or `nil?`, they need no look-up at all.
 #[inline(always)]
-pub(super) fn not(heap: &Heap, _: &Slot, receiver: Value) -> Option<Value> {
-    (!heap.overrides_not.get()).then(|| (!receiver.is_truthy()).into())
+pub(super) fn not(heap: &Heap, _: &Slot, receiver: Value) -> Option<bool> {
+    (!heap.overrides_not.get()).then(|| !receiver.is_truthy())
 }
 
 #[inline(always)]
-pub(super) fn is_nil(heap: &Heap, _: &Slot, receiver: Value) -> Option<Value> {
-    (!heap.overrides_nil_p.get()).then(|| receiver.is_nil().into())
+pub(super) fn is_nil(heap: &Heap, _: &Slot, receiver: Value) -> Option<bool> {
+    (!heap.overrides_nil_p.get()).then(|| receiver.is_nil())
 }
 
 /// A new String, Array or Hash like a frozen literal.
@@ -271,10 +271,8 @@ pub fn concat_strings(heap: &Heap, parts: &[Value]) -> Result<Value> {
         match part.unpack() {
             Unpacked::String(string) => heap.append_string(joined, string)?,
             Unpacked::Fixnum(number) => joined.append_ascii(heap, itoa::Buffer::new().format(number).as_bytes()),
-            Unpacked::Symbol(name) => match heap.symbols.bytes(name) {
-                bytes if heap.symbols.encoding(name) == crate::object::Encoding::US_ASCII => {
-                    joined.append_ascii(heap, bytes)
-                }
+            Unpacked::Symbol(name) => match heap.symbols.name(name) {
+                (bytes, crate::object::Encoding::US_ASCII) => joined.append_ascii(heap, bytes),
                 _ => heap.append_string(joined, heap.symbol_string(name))?,
             },
             _ => {}
@@ -318,6 +316,13 @@ pub fn expand_array(
     targets: &mut [Value],
 ) -> Result<()> {
     let array = vm.try_to_ary(value)?;
+    if let Some(values) =
+        array.and_then(|array| array.as_slice(vm).get(..targets.len())).filter(|_| lead == targets.len())
+    {
+        slot.note(Seen::operands(Types::of(value), Types::empty()));
+        targets.iter_mut().rev().zip(values).for_each(|(target, &value)| *target = value);
+        return Ok(());
+    }
     let values = array.map_or(std::slice::from_ref(&value), |array| array.as_slice(vm));
     let post = targets.len() - lead - usize::from(has_rest);
     let too_short = if values.len() < lead + post { Seen::OUT_OF_BOUNDS } else { Seen::empty() };

@@ -9,11 +9,11 @@ use crate::sym;
 use crate::vm::{Code, Error, Frame, Lookup, Result, Seen, Slot, Types, Vm};
 
 #[inline(never)]
-pub(super) fn step(vm: &mut Vm, frame: &mut Frame, slot: &Slot, insn: Insn, mut stack: Stack) -> Result<Stack> {
+pub(super) fn step(vm: &mut Vm, frame: &mut Frame, slot: &Slot, mut stack: Stack) -> Result<Stack> {
+    let insn = frame.code.insn_in(slot);
     let effect = insn.stack_effect(&frame.code.iseq);
     let operands = &*stack.take(effect.pops);
     let result = match insn {
-        Insn::Defined { kind: DefinedKind::Yield, .. } => frame.home_block().is_some().into(),
         Insn::CheckKeyword { bit } => {
             let local = frame.code.iseq.params.missing_keywords().unwrap_or_default();
             // SAFETY: code that checks a keyword has this local.

@@ -7,7 +7,7 @@ use crate::object::{Class, Heap, Symbol};
 use crate::sym;
 use crate::vm::profile::SendCache;
 use crate::vm::site::Caller;
-use crate::vm::{Args, Frame, IvarCache, Proc, Result, Route, Seen, Site, Slot, Target, Types, Vm};
+use crate::vm::{Args, Frame, Proc, Result, Seen, Site, Slot, Target, Types, Vm};
 
 /// `operands` start with the receiver.
 #[inline(always)]
@@ -27,18 +27,8 @@ pub(super) fn send(
     }
     // SAFETY: a key is cached with a target of this instruction's site, which lives as long as the code.
     let target: &Target = unsafe { &*cache.target };
-    target.hits.set(target.hits.get().saturating_add(1));
-    match target.route.get() {
-        // SAFETY: the route says that the arguments are the parameters.
-        Route::Exact(code) => unsafe { vm.enter(code, receiver, block, arguments.as_ptr(), 0) },
-        Route::Reader(name) => Ok(IvarCache::get(&target.ivar, &target.seen, vm, receiver, name)),
-        Route::Native(builtin) => {
-            let result = vm.call_builtin(builtin, receiver, Args::new(arguments).with_block(block))?;
-            target.note(Seen::call(receiver, arguments.first().copied().unwrap_or_default(), result));
-            Ok(result)
-        }
-        _ => send_and_fill(vm, frame, slot, call, operands, block),
-    }
+    let caller = Caller { this: frame.this, is_compiled: false };
+    target.call_positional(vm, || frame.code.site(call), caller, receiver, arguments, block)
 }
 
 #[inline(never)]
@@ -51,15 +41,7 @@ fn send_and_fill(
     block: Option<Proc>,
 ) -> Result<Value> {
     let site = frame.code.site(call);
-    if site.info.is_positional()
-        && let Some(target) = site.target(vm, operands[0].class_id())?
-        && !target.is_protected.get()
-        && match target.route.get() {
-            Route::Exact(_) | Route::Native(_) => true,
-            Route::Reader(_) => operands.len() == 1,
-            _ => false,
-        }
-    {
+    if let Some(target) = site.positional_target(vm, operands[0]) {
         slot.send().set(SendCache { key: target.key.get(), target });
     }
     site.call(vm, Caller { this: frame.this, is_compiled: false }, operands[0], &operands[1..], block)
