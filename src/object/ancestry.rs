@@ -86,7 +86,7 @@ impl Heap {
         for host in hosts {
             self.insert_modules(host, class, &stretch, &modules, mixin);
         }
-        class.for_each_heir(self, |heir| self.assumptions.break_one(Assumption::Ancestors(heir.id)));
+        class.for_each_heir(self, |heir| _ = self.assumptions.break_one(Assumption::Ancestors(heir.id)));
         for module in modules {
             module.method_names().into_iter().for_each(|name| self.method_changed(class, name));
             module.constant_names().into_iter().for_each(|name| self.constant_changed(name));

@@ -12,7 +12,7 @@ pub enum Assumption {
     Method(ClassId, Symbol),
     /// No constant of this name is set, removed, hidden or shadowed.
     Constant(Symbol),
-    /// No direct instance of this class gets a singleton class.
+    /// No further direct instance of this class gets a singleton class.
     NoSingletons(ClassId),
     /// This class gets no subclass, not even a singleton class.
     NoSubclasses(ClassId),
@@ -37,9 +37,11 @@ impl Assumptions {
         self.0.borrow_mut().entry(assumption).or_default().push(dependent);
     }
 
-    pub fn break_one(&self, assumption: Assumption) {
+    /// Answers whether anything had relied on it.
+    pub fn break_one(&self, assumption: Assumption) -> bool {
         let dependents = self.0.borrow_mut().remove(&assumption).unwrap_or_default();
         dependents.iter().filter_map(Weak::upgrade).for_each(|dependent| dependent.invalidate(assumption));
+        !dependents.is_empty()
     }
 
     pub(super) fn prune(&self) {

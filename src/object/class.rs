@@ -52,8 +52,8 @@ pub struct ClassData {
     layout: Cell<Option<(ShapeId, u16)>>,
     /// The kind of its instances' cells, once a call site has met one.
     pub instance_kind: Cell<Option<Kind>>,
-    /// Whether a direct instance has ever been given a singleton class.
-    pub has_singleton_instances: Cell<bool>,
+    /// How often an instance that got a singleton class has invalidated compiled code.
+    pub singleton_surprises: Cell<u8>,
 }
 
 impl Managed for ClassData {
@@ -132,7 +132,7 @@ impl Heap {
             allocator: Cell::new(Allocator::Plain),
             layout: Cell::new(None),
             instance_kind: Cell::new(None),
-            has_singleton_instances: Cell::new(false),
+            singleton_surprises: Cell::new(0),
         };
         let class = Gc::new(self, class, data);
         class.segment.borrow_mut().push(class);
@@ -198,8 +198,8 @@ impl Heap {
             singleton.value().set_frozen();
         }
         cell.set_class_id(singleton.id);
-        if !former.has_singleton_instances.replace(true) {
-            self.assumptions.break_one(Assumption::NoSingletons(former.id));
+        if self.assumptions.break_one(Assumption::NoSingletons(former.id)) {
+            former.singleton_surprises.update(|count| count.saturating_add(1));
         }
         singleton
     }

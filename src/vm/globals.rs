@@ -149,7 +149,7 @@ impl Vm {
     fn global_changed(&self, global: Gc<Global>) {
         if self.tier.is_some() {
             let names = self.globals.iter().filter(|&(_, &known)| known == global);
-            names.for_each(|(&name, _)| self.assumptions.break_one(Assumption::PlainGlobal(name)));
+            names.for_each(|(&name, _)| _ = self.assumptions.break_one(Assumption::PlainGlobal(name)));
         }
     }
 

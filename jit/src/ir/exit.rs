@@ -71,7 +71,7 @@ impl Locator<'_> {
         let inst = &self.function[value];
         match inst.op {
             Op::Const { bits, .. } => Location::Constant(bits),
-            Op::IntConst(number) => Location::Constant(tag::fixnum(number)),
+            Op::IntConst(number) if tag::fits_fixnum(number) => Location::Constant(tag::fixnum(number)),
             Op::BoolConst(truth) => Location::Constant(tag::boolean(truth)),
             Op::VirtualCell(_) | Op::VirtualArray => Location::Object(intern(&mut self.objects, value)),
             Op::VirtualUnsigned => Location::Unsigned { index: intern(&mut self.slots, inst.args[0]) },

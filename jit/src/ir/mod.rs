@@ -18,6 +18,8 @@ pub use dominators::Dominators;
 pub use field::{Field, Region, Stability, Width};
 pub use function::{Block, BlockId, Edge, FrameId, FrameState, Function, Inst, Pc, StateId, Terminator, ValueId};
 pub use loops::{Loop, LoopId, Loops};
-pub use op::{Call, CallTarget, Comparison, Effects, Failure, FloatOp, FloatUnary, IntOp, IntUnary, IntegerOp, Op};
+pub use op::{
+    Call, CallTarget, Comparison, Effects, Failure, FloatOp, FloatUnary, IntOp, IntUnary, IntegerOp, Op, Speculation,
+};
 pub use types::{Repr, Type};
 pub use verify::verify;

@@ -117,8 +117,8 @@ pub enum Op {
     /// Checks the stack limit. It may collect and go on, or it exits. `site` goes into the link first.
     Poll { site: Address },
     /// Does nothing. It ends the only block that enters a loop from outside, and its frame state serves guards that are
-    /// hoisted there. Without `speculate`, no guard may be hoisted or added.
-    LoopEntry { speculate: bool },
+    /// hoisted there.
+    LoopEntry { speculation: Speculation },
 
     /// `word...`: a cell that only an exit builds. Like every virtual value it is in no block, and only frame states
     /// and other virtual values name it. Its operands have any representation, and may lead back to it.
@@ -133,12 +133,21 @@ pub enum Op {
     VirtualSelect,
 }
 
+/// Which guards may be put in front of a loop.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
+pub enum Speculation {
+    None,
+    /// Those of types and shapes that every turn makes.
+    Cautious,
+    Bold,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum IntOp {
     Add,
     Sub,
     Mul,
-    /// Rounds toward minus infinity. Both operands are in the fixnum range, and a `Check` has excluded a zero divisor.
+    /// Rounds toward minus infinity. A `Check` has excluded a zero divisor, and with a negative one the dividend is a fixnum.
     FloorDiv,
     /// Has the sign of the divisor; operands as for `FloorDiv`.
     FloorMod,

@@ -6,7 +6,7 @@ use crate::layout::{ClassId, Kind, tag};
 pub enum Repr {
     /// A tagged Ruby value.
     Value,
-    /// A 64-bit integer or address. In a frame state it stands for a fixnum.
+    /// A 64-bit integer or address. In a frame state it stands for that Integer, which need not be a fixnum.
     Int,
     Float,
     Bool,

@@ -24,7 +24,10 @@ fn skip_empty_block(unit: &Unit, cfg: &Cfg, edge: &mut Edge) {
     let empty = &unit[edge.target];
     let Terminator::Jump(onward) = &empty.terminator else { return };
     // An empty cold arm says which way its branch goes.
-    if !empty.insts.is_empty() || (empty.cold && empty.params.is_empty()) || cfg.is_loop_header(edge.target) {
+    if !empty.insts.is_empty()
+        || (empty.cold && empty.params.is_empty() && !unit[onward.target].cold)
+        || cfg.is_loop_header(edge.target)
+    {
         return;
     }
     // Only then does the empty block dominate nothing, so that nothing else can use its parameters.

@@ -6,7 +6,7 @@
 use super::memory::{Location, Place, writers};
 use super::tables::Table;
 use super::unit::Unit;
-use crate::ir::{BlockId, Cfg, Dominators, Field, IntOp, IntegerOp, Loop, LoopId, Loops, Op, ValueId};
+use crate::ir::{BlockId, Cfg, Dominators, Field, IntOp, IntegerOp, Loop, LoopId, Loops, Op, Speculation, ValueId};
 use std::mem::take;
 
 /// How sure it is that a block runs on a turn of its loop.
@@ -46,7 +46,7 @@ impl Hoister<'_, '_> {
     fn hoist_from(&mut self, id: LoopId) {
         let the_loop = &self.loops[id];
         let Some(preheader) = self.unit.preheader(self.cfg, the_loop.header) else { return };
-        let state = self.unit.speculation_state(preheader);
+        let (speculation, state) = self.unit.speculation(preheader);
         let writers = writers(self.unit, the_loop);
         for &block in &the_loop.blocks {
             let likelihood = self.likelihood(the_loop, block);
@@ -60,8 +60,7 @@ impl Hoister<'_, '_> {
                 let is_unchanged =
                     |at: Location| !writers.iter().any(|&(writer, _)| at.is_changed_by(self.unit, writer));
                 let can_move = inst.args.iter().all(|&operand| self.is_invariant(the_loop, operand))
-                    && (inst.state.is_none() || state.is_some())
-                    && self.needs(value).is_some_and(|needed| likelihood >= needed)
+                    && self.needs(value, speculation).is_some_and(|needed| likelihood >= needed)
                     && Location::of(self.unit, value).is_none_or(is_unchanged);
                 if can_move {
                     self.has_moved |= !inst.op.is_pure();
@@ -84,7 +83,9 @@ impl Hoister<'_, '_> {
         let above = self.dominators.parent(block).filter(|_| block != the_loop.header);
         self.is_doubtful[block.index()] = above.is_some_and(|above| {
             let tests_invariant = self.unit[above].terminator.operand().is_some_and(|v| self.is_invariant(the_loop, v));
-            self.is_doubtful[above.index()] || (tests_invariant && self.cfg.predecessors(block).len() == 1)
+            let is_choice =
+                self.unit[above].terminator.successors().any(|other| other != block && !self.unit[other].cold);
+            self.is_doubtful[above.index()] || (tests_invariant && is_choice && self.cfg.predecessors(block).len() == 1)
         });
         if self.is_doubtful[block.index()] {
             Likelihood::Doubtful
@@ -99,14 +100,18 @@ impl Hoister<'_, '_> {
     }
 
     /// The least likelihood at which to hoist an invariant instruction, if it may move at all.
-    fn needs(&self, value: ValueId) -> Option<Likelihood> {
+    fn needs(&self, value: ValueId, speculation: Speculation) -> Option<Likelihood> {
         let unit = &*self.unit;
         let inst = &unit[value];
         let is_safe = match inst.op {
-            Op::Guard(_) | Op::GuardSame { .. } | Op::GuardShape(_) | Op::GuardFlagsClear(_) => {
-                return Some(Likelihood::Sometimes);
+            Op::Guard(_) | Op::GuardSame { .. } | Op::GuardShape(_) if speculation == Speculation::Cautious => {
+                return Some(Likelihood::Always);
             }
-            op if op.is_pure_guard() => return Some(Likelihood::Always),
+            op if op.is_pure_guard() || matches!(op, Op::GuardShape(_) | Op::GuardFlagsClear(_)) => {
+                let needed =
+                    if matches!(op, Op::Check(_) | Op::Call(_)) { Likelihood::Always } else { Likelihood::Sometimes };
+                return (speculation == Speculation::Bold).then_some(needed);
+            }
             Op::Refine(_) => inst.args.get(1).is_some_and(|&proof| matches!(unit[proof].op, Op::GuardSame { .. })),
             Op::Assume(_) | Op::Integer(IntegerOp::Mod | IntegerOp::Shl | IntegerOp::Shr) => false,
             Op::Int(IntOp::FloorDiv | IntOp::FloorMod | IntOp::UnsignedDiv | IntOp::UnsignedMod) => {

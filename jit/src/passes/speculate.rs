@@ -3,7 +3,7 @@
 use super::tables::Table;
 use super::unit::Unit;
 use super::web::Web;
-use crate::ir::{BlockId, Loops, Op, Repr, Type, ValueId};
+use crate::ir::{BlockId, Loops, Op, Repr, Speculation, Type, ValueId};
 use smallvec::SmallVec;
 
 /// Answers whether it added a guard.
@@ -25,7 +25,7 @@ pub fn run(unit: &mut Unit) -> bool {
     for id in loops.ids() {
         let header = loops[id].header;
         let Some(preheader) = unit.preheader(&cfg, header) else { continue };
-        let Some(state) = unit.speculation_state(preheader) else { continue };
+        let (Speculation::Cautious | Speculation::Bold, Some(state)) = unit.speculation(preheader) else { continue };
         for index in 0..unit[header].params.len() {
             if unit[unit[header].params[index]].repr != Repr::Value {
                 continue;

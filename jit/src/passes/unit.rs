@@ -3,7 +3,7 @@
 //! Between passes constants are unique and in no block, and no replacement is pending.
 
 use super::tables::Table;
-use crate::ir::{Block, BlockId, Cfg, Edge, Function, Inst, Op, Repr, StateId, Terminator, Type, ValueId};
+use crate::ir::{Block, BlockId, Cfg, Edge, Function, Inst, Op, Repr, Speculation, StateId, Terminator, Type, ValueId};
 use crate::layout::tag;
 use foldhash::HashMap;
 use std::mem::{replace, take};
@@ -261,11 +261,12 @@ impl<'a> Unit<'a> {
         self[block].insts.last().copied().filter(|&last| matches!(self[last].op, Op::LoopEntry { .. }))
     }
 
-    /// The state for guards added at the end of a block, if it enters a loop that allows them.
-    pub fn speculation_state(&self, block: BlockId) -> Option<StateId> {
-        self.loop_entry(block)
-            .filter(|&entry| self[entry].op == Op::LoopEntry { speculate: true })
-            .and_then(|entry| self[entry].state)
+    /// Which guards may be added at the end of a block, and their state.
+    pub fn speculation(&self, block: BlockId) -> (Speculation, Option<StateId>) {
+        match self.loop_entry(block).map(|entry| &self[entry]) {
+            Some(&Inst { op: Op::LoopEntry { speculation }, state, .. }) => (speculation, state),
+            _ => (Speculation::None, None),
+        }
     }
 
     /// Puts an instruction at the end of a block, but before its `LoopEntry`.

@@ -15,10 +15,12 @@ fn assert_same(before: &Run, after: &Run) {
     let mut known = before.checkpoints.iter().chain([&before.outcome]).peekable();
     for checkpoint in after.checkpoints.iter().chain([&after.outcome]) {
         while known.next_if(|&known| known != checkpoint).is_some() {}
-        assert!(known.peek().is_some(), "a state that never was: {checkpoint}");
+        if known.peek().is_none() {
+            return assert!(before.overflowed, "a state that never was: {checkpoint}");
+        }
     }
     assert!(
-        after.left_by_hoisted_guard || before.outcome == after.outcome,
+        after.left_by_hoisted_guard || before.overflowed || before.outcome == after.outcome,
         "{}\nbecame {}",
         before.outcome,
         after.outcome

@@ -17,6 +17,8 @@ pub struct Run {
     /// What was returned, or handed over at an exit.
     pub outcome: String,
     pub left_by_hoisted_guard: bool,
+    /// The optimised code may go on, with a number that the original has no way to hold.
+    pub overflowed: bool,
 }
 
 pub fn evaluate(function: &Function, world: World) -> Run {
@@ -38,7 +40,12 @@ pub fn evaluate(function: &Function, world: World) -> Run {
                         matches!(function[*other].op, Op::LoopEntry { .. }) && function[*other].state == inst.state
                     };
                     let outcome = checkpoints.pop().unwrap();
-                    return Run { checkpoints, outcome, left_by_hoisted_guard: block.insts.iter().any(is_its_entry) };
+                    return Run {
+                        checkpoints,
+                        outcome,
+                        left_by_hoisted_guard: block.insts.iter().any(is_its_entry),
+                        overflowed: inst.op == Op::GuardFixnumRange,
+                    };
                 }
             }
         }
@@ -55,7 +62,7 @@ pub fn evaluate(function: &Function, world: World) -> Run {
                     Some(state) => machine.picture(state),
                     None => machine.world.picture(&[operand.unwrap()]),
                 };
-                return Run { checkpoints, outcome, left_by_hoisted_guard: false };
+                return Run { checkpoints, outcome, left_by_hoisted_guard: false, overflowed: false };
             }
         };
         args = edge.args.iter().map(|&arg| machine.get(arg)).collect();
@@ -122,11 +129,7 @@ impl Machine<'_> {
         match location {
             Location::Dead => Special(tag::UNDEFINED),
             Location::Constant(bits) => constant(*bits),
-            Location::Slot { index, .. } => {
-                let datum = self.get(slots[*index as usize]);
-                assert!(!matches!(datum, Word(number) if !tag::fits_fixnum(number)), "{datum:?} is no fixnum");
-                datum.boxed()
-            }
+            Location::Slot { index, .. } => self.get(slots[*index as usize]).boxed(),
             Location::Unsigned { index } => calculate(Op::BoxUnsigned, &[self.get(slots[*index as usize])]).unwrap(),
             Location::Object(index) => Datum::Cell(first_object + *index as usize),
             Location::Computed(op, operands) => calculate(Op::Integer(*op), &operands.each_ref().map(locate)).unwrap(),

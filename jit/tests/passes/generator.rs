@@ -6,7 +6,7 @@ use crate::world::{ARRAY, Datum, NIL, World};
 use rutile_jit::abi::Address;
 use rutile_jit::ir::{
     BlockId, Call, CallTarget, Comparison, Edge, Effects, Failure, Field, FloatOp, FrameId, FrameState, Function,
-    IntOp, IntUnary, IntegerOp, Op, Pc, Region, Repr, Stability, StateId, Terminator, Type, ValueId,
+    IntOp, IntUnary, IntegerOp, Op, Pc, Region, Repr, Speculation, Stability, StateId, Terminator, Type, ValueId,
 };
 use rutile_jit::layout::{ClassId, Header, Kind, ShapeId, flag, tag};
 
@@ -287,8 +287,9 @@ impl Writer<'_> {
         let after = self.block_with_params(0);
         self.variables.push(start);
         let (header, latch) = (self.block_with_params(0), self.block_with_params(0));
-        let speculate = !self.random.one_in(6);
-        self.emit(Op::LoopEntry { speculate }, &[]);
+        let speculation =
+            self.random.pick(&[Speculation::None, Speculation::Cautious, Speculation::Bold, Speculation::Bold]);
+        self.emit(Op::LoopEntry { speculation }, &[]);
         self.jump(header, &[]);
 
         self.resume(header);

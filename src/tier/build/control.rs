@@ -6,7 +6,7 @@ use crate::heap::Value;
 use crate::iseq::{CaseId, CatchEntry, CatchKind, Insn, Label, Level, Local, ThrowKind};
 use crate::sym;
 use crate::vm::{Seen, Types};
-use rutile_jit::ir::{BlockId, Edge, Op, Repr, Terminator, Type, ValueId};
+use rutile_jit::ir::{BlockId, Edge, Op, Repr, Speculation, Terminator, Type, ValueId};
 
 /// A side of a branch that has less than this share of its runs is cold.
 const COLD_DIVISOR: u64 = 50;
@@ -98,13 +98,13 @@ impl Builder<'_> {
     }
 
     fn open_loop(&mut self, pc: Label) {
+        let speculation = match self.slot().hoisting_failures.get() {
+            0 => Speculation::Bold,
+            1 => Speculation::Cautious,
+            _ => Speculation::None,
+        };
         let state = self.state_with(&self.frame().values.stack.clone());
-        self.function.append(
-            self.block,
-            Op::LoopEntry { speculate: self.slot().hoisting_failures.get() == 0 },
-            &[],
-            Some(state),
-        );
+        self.function.append(self.block, Op::LoopEntry { speculation }, &[], Some(state));
         let (header, analysis) = (self.new_block(false), self.frame().analysis.clone());
         let mut values = self.frame().values.clone();
         let (mut args, mut carried) = (Vec::new(), Vec::new());

@@ -135,6 +135,12 @@ impl Builder<'_> {
                     return call(self, receiver, only);
                 }
                 _ if is_known => return call(self, receiver, only),
+                (None, None) if !is_open && only.class.id > ClassId::SYMBOL => {
+                    let receiver = self.guard(receiver, Self::broad_type(only.class));
+                    let class = self.load(receiver, Field::CLASS);
+                    self.check_int(class, Comparison::Equal, only.class.id.0.into());
+                    return call(self, receiver, only);
+                }
                 _ => {}
             }
         }

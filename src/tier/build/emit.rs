@@ -13,6 +13,9 @@ use rutile_jit::ir::{
 };
 use rutile_jit::layout::ClassId;
 
+/// After this many invalidations, a class is taken to keep giving its instances singleton classes.
+const MAX_SINGLETON_SURPRISES: u8 = 2;
+
 /// A Rust function and what compiled code may take for granted about it.
 #[derive(Clone, Copy)]
 pub struct Helper(pub Call);
@@ -192,7 +195,7 @@ impl Builder<'_> {
 
     /// Whether the instances of a class can be relied on to stay in it.
     pub(super) fn is_stable(&mut self, class: Class) -> bool {
-        let is_stable = class.is_singleton() || !class.has_singleton_instances.get();
+        let is_stable = class.is_singleton() || class.singleton_surprises.get() < MAX_SINGLETON_SURPRISES;
         if is_stable && !class.is_singleton() && class.id > ClassId::SYMBOL {
             self.assume(Assumption::NoSingletons(class.id));
         }

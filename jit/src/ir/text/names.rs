@@ -1,8 +1,8 @@
 //! The words of the text form, for printing and parsing alike.
 
 use crate::ir::{
-    Comparison, Effects, Failure, Field, FloatOp, FloatUnary, IntOp, IntUnary, IntegerOp, Op, Region, Repr, Stability,
-    Type, Width,
+    Comparison, Effects, Failure, Field, FloatOp, FloatUnary, IntOp, IntUnary, IntegerOp, Op, Region, Repr,
+    Speculation, Stability, Type, Width,
 };
 use crate::layout::{Kind, tag};
 
@@ -89,8 +89,9 @@ pub const OPS: Names<Op> = Names(&[
     ("push[barrier]", Op::Push { barrier: true }),
     ("load_byte", Op::LoadByte),
     ("store_byte", Op::StoreByte),
-    ("loop_entry", Op::LoopEntry { speculate: false }),
-    ("loop_entry[speculate]", Op::LoopEntry { speculate: true }),
+    ("loop_entry", Op::LoopEntry { speculation: Speculation::None }),
+    ("loop_entry[cautious]", Op::LoopEntry { speculation: Speculation::Cautious }),
+    ("loop_entry[speculate]", Op::LoopEntry { speculation: Speculation::Bold }),
     ("virtual_select", Op::VirtualSelect),
     ("virtual_array", Op::VirtualArray),
     ("virtual_unsigned", Op::VirtualUnsigned),

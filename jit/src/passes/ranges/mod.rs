@@ -5,12 +5,14 @@
 
 mod interval;
 mod knowledge;
+mod overflow;
 
 use super::tables::Table;
 use super::unit::Unit;
 use crate::ir::{BlockId, Cfg, Comparison, Dominators, IntOp, IntUnary, Op, Repr, ValueId, Width};
 use interval::Interval;
 use knowledge::Knowledge;
+use overflow::Check;
 use std::mem::take;
 
 /// After this many walks, a bound that still grows goes straight to that of a fixnum.
@@ -22,6 +24,7 @@ struct Analysis<'a, 'f> {
     known: Knowledge,
     /// All that each parameter has received so far.
     received: Table<Option<Interval>>,
+    checks: Table<Check>,
     walks: usize,
     is_unsettled: bool,
     left_work: bool,
@@ -32,13 +35,19 @@ pub fn run(unit: &mut Unit) -> bool {
     let cfg = unit.cfg();
     let dominators = Dominators::new(unit, &cfg);
     let has_loops = cfg.order().iter().any(|&block| cfg.is_loop_header(block));
+    let mut checks = Table::default();
+    let insts = cfg.order().iter().flat_map(|&block| &unit[block].insts);
+    let guards: Vec<_> = insts.filter(|&&value| unit[value].op == Op::GuardFixnumRange).collect();
+    guards.iter().for_each(|&&guard| checks[unit.root(guard)] = Check::Needless);
+    let is_unsettled = has_loops || !guards.is_empty();
     let mut analysis = Analysis {
         unit,
         cfg: &cfg,
         known: Knowledge::new(),
         received: Table::default(),
         walks: 0,
-        is_unsettled: has_loops,
+        checks,
+        is_unsettled,
         left_work: false,
     };
     loop {
@@ -78,10 +87,16 @@ impl Analysis<'_, '_> {
                 self.unit.replace(value, simpler);
                 return false;
             }
+            if !rewrites {
+                self.check_operands(value);
+            }
             self.define(value);
             true
         });
         self.unit[block].insts = insts;
+        if let Some(operand) = self.unit[block].terminator.operand().filter(|_| !rewrites) {
+            self.require_fixnum(operand);
+        }
         if !rewrites || self.walks == 0 {
             self.pass_on(block);
         }
@@ -97,11 +112,13 @@ impl Analysis<'_, '_> {
     }
 
     fn pass_on(&mut self, block: BlockId) {
-        let unit = &*self.unit;
-        for (index, edge) in unit[block].terminator.edges().enumerate().filter(|(_, edge)| !edge.args.is_empty()) {
+        let terminator = take(&mut self.unit[block].terminator);
+        for (index, edge) in terminator.edges().enumerate().filter(|(_, edge)| !edge.args.is_empty()) {
             let mark = self.known.mark();
-            self.known.assume_edge(unit, &unit[block].terminator, index);
-            for (&param, &argument) in unit[edge.target].params.iter().zip(&edge.args) {
+            self.known.assume_edge(self.unit, &terminator, index);
+            for (position, &argument) in edge.args.iter().enumerate() {
+                self.require_fixnum(argument);
+                let (unit, param) = (&*self.unit, self.unit[edge.target].params[position]);
                 if unit[param].repr != Repr::Int {
                     continue;
                 }
@@ -118,6 +135,7 @@ impl Analysis<'_, '_> {
             }
             self.known.undo_to(mark);
         }
+        self.unit[block].terminator = terminator;
     }
 
     /// Learns what an instruction computes or checks.
@@ -127,6 +145,7 @@ impl Analysis<'_, '_> {
         let of = |index: usize| known.interval(unit, args[index]);
         let interval = match unit[value].op {
             Op::Check(truth) => return known.assume(unit, args[0], truth),
+            Op::GuardFixnumRange if self.checks[unit.root(value)] == Check::Needless => return,
             Op::GuardFixnumRange => return known.learn(unit, args[0], Interval::FIXNUM),
             Op::GuardIndex => {
                 known.learn(unit, args[0], Interval::unsigned(63));
@@ -177,7 +196,11 @@ impl Analysis<'_, '_> {
         let of = |index: usize| known.interval(unit, args[index]);
         let at_most = |a: usize, b: usize, offset| known.is_at_most(unit, args[a], args[b], offset);
         let cheaper = match unit[value].op {
-            Op::GuardFixnumRange if of(0).is_within(Interval::FIXNUM) => return Some(args[0]),
+            Op::GuardFixnumRange
+                if self.checks[unit.root(value)] == Check::Needless || of(0).is_within(Interval::FIXNUM) =>
+            {
+                return Some(args[0]);
+            }
             Op::GuardIndex | Op::Int(IntOp::FloorMod) if of(0).is_natural() && at_most(0, 1, -1) => {
                 return Some(args[0]);
             }
