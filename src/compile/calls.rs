@@ -111,8 +111,8 @@ impl<'a> Compiler<'a> {
     pub(super) fn note_name(&mut self, name: &[u8]) {
         match name {
             b"eval" if self.hints.defines_eval => {}
-b"binding" | b"eval" | b"local_variables" => self.traits().reflects = true,
-b"gets" | b"readline" => self.scope.reads_input = true,
+            b"binding" | b"eval" | b"local_variables" => self.traits().reflects = true,
+            b"gets" | b"readline" => self.scope.reads_input = true,
             b"last_match" => self.traits().reads_last_match = true,
             b"block_given?" | b"iterator?" => self.traits().uses_block = true,
             _ => {}
@@ -125,9 +125,10 @@ b"gets" | b"readline" => self.scope.reads_input = true,
                 self.traits().reflects = true
             }
             b"print" if node.arguments().is_none() => self.traits().reads_last_match = true,
-b"~" => self.scope.inverts = true,
-// Kernel's are private, so on another receiver these are other methods.
-b"binding" | b"eval" | b"local_variables" if node.receiver().is_some_and(|receiver| !is_self_or_kernel(&receiver)) => {}
+            b"~" => self.scope.inverts = true,
+            // Kernel's are private, so on another receiver these are other methods.
+            b"binding" | b"eval" | b"local_variables"
+                if node.receiver().is_some_and(|receiver| !is_self_or_kernel(&receiver)) => {}
             name => self.note_name(name),
         }
     }

@@ -121,7 +121,8 @@ impl<'a> Compiler<'a> {
             | Node::FloatNode { .. }
             | Node::SymbolNode { .. }
             | Node::StringNode { .. }
-            | Node::RegularExpressionNode { .. } | Node::DefinedNode { .. }
+            | Node::RegularExpressionNode { .. }
+            | Node::DefinedNode { .. }
             | Node::LocalVariableReadNode { .. }
             | Node::InstanceVariableReadNode { .. }
                 if !used => {}

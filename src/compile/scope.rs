@@ -75,7 +75,9 @@ impl Scope<'_> {
             regions: Vec::new(),
             restart: None,
             entry_nop: None,
-            breaks: false, reads_input: false, inverts: false,
+            breaks: false,
+            reads_input: false,
+            inverts: false,
             returns: false,
             pending_events: Events::empty(),
             latest_line_event: None,
@@ -301,8 +303,8 @@ impl<'a> Compiler<'a> {
         let mut scope = std::mem::replace(&mut self.scope, parent);
 
         if scope.iseq.kind == IseqKind::Block {
-self.scope.reads_input |= scope.reads_input;
-self.scope.inverts |= scope.inverts;
+            self.scope.reads_input |= scope.reads_input;
+            self.scope.inverts |= scope.inverts;
             let (inner, outer) = (scope.iseq.traits, self.traits());
             outer.has_env = true;
             outer.reflects |= inner.reflects;

@@ -26,11 +26,16 @@ const MICROSOFT_TO_JIS: [(char, char); 7] = [
 ];
 
 /// Whether a character belongs to the encoding itself, not just to the superset that `encoding_rs` has.
-fn is_within(encoding: Encoding, char: &[u8]) -> bool {
-    match (encoding.form(), char) {
-        (_, [0xad | 0xf5.., _]) if encoding == Encoding::EUC_JP => false,
-        (_, [0x87 | 0xeb.., _]) if encoding == Encoding::SHIFT_JIS => false,
-        (Form::Big5, [0xc7 | 0xc8 | 0xfa.., _]) => encoding.name() == "Big5-HKSCS",
+fn is_within(encoding: Encoding, bytes: &[u8], decoded: char) -> bool {
+    let is_private = ('\u{e000}'..='\u{f8ff}').contains(&decoded);
+    match (encoding.name(), bytes) {
+        ("EUC-JP", [0xad, _]) | ("EUC-JP" | "eucJP-ms", [0xf5..=0xff, _]) | ("Shift_JIS", [0x87 | 0xeb..=0xff, _]) => {
+            false
+        }
+        ("Big5" | "CP950" | "CP951", [0xc7 | 0xc8 | 0xfa..=0xff, _] | [0xc6, 0xa1..=0xff] | [0xa3, 0xc0..=0xe0]) => {
+            false
+        }
+        ("GBK" | "GB2312", _) => !is_private,
         _ => true,
     }
 }
@@ -67,7 +72,7 @@ impl Codec {
                 let first = decoded.next()?.ok().filter(|_| result == encoding_rs::DecoderResult::InputEmpty)?;
                 let is_jis = matches!(encoding, Encoding::EUC_JP | Encoding::SHIFT_JIS) && char.len() == 2;
                 let jis = MICROSOFT_TO_JIS.iter().find(|pair| is_jis && pair.0 == first).map_or(first, |pair| pair.1);
-                (decoded.next().is_none() && is_within(encoding, char)).then_some(jis)
+                (decoded.next().is_none() && is_within(encoding, char, first)).then_some(jis)
             }
         }
     }
@@ -92,8 +97,10 @@ impl Codec {
     fn reverse_table(self, encoding: Encoding) -> &'static HashMap<char, u32> {
         static TABLES: [OnceLock<HashMap<char, u32>>; Encoding::COUNT] = [const { OnceLock::new() }; Encoding::COUNT];
         TABLES[usize::from(encoding.0)].get_or_init(|| {
-            // Of two codes for a character the lower wins, except that Windows-31J avoids its rows ED and EE.
-            let is_avoided = |code: &u32| encoding == Encoding::WINDOWS_31J && (0xed00..0xef00).contains(code);
+            // Of two codes for a character the lower wins, but for the repeats that Windows-31J and Big5 put first.
+            let is_avoided = |code: &u32| {
+                matches!((encoding.form(), code), (Form::ShiftJis, 0xed00..0xef00) | (Form::Big5, 0xa2cc | 0xa2ce))
+            };
             let codes = (0x80..=0xffff).chain(0x8f_a1a1..=0x8f_fefe).rev().filter(|code| !is_avoided(code));
             let mut table: HashMap<_, _> =
                 codes.filter_map(|code| Some((self.decode(&encoding.encode(code)?)?, code))).collect();

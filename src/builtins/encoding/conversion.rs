@@ -63,6 +63,27 @@ pub(super) fn step_name(encoding: Encoding) -> String {
     }
 }
 
+/// Takes the valid UTF-8 that `input` starts with, as UTF-16.
+fn widen(input: &mut &[u8], out: &mut Vec<u8>, bytes_of: impl Fn(u16) -> [u8; 2]) {
+    let (valid, rest) = input.split_at(encoding_rs::Encoding::utf8_valid_up_to(input));
+    let mut units = vec![0; valid.len() + 1];
+    let length = encoding_rs::mem::convert_utf8_to_utf16(valid, &mut units);
+    out.extend(units[..length].iter().flat_map(|&unit| bytes_of(unit)));
+    *input = rest;
+}
+
+/// Takes the valid UTF-16 that `input` starts with, as UTF-8.
+fn narrow(input: &mut &[u8], out: &mut Vec<u8>, unit_of: impl Fn([u8; 2]) -> u16) {
+    for char in char::decode_utf16(input.as_chunks().0.iter().map(|&pair| unit_of(pair))).map_while(|char| char.ok()) {
+        if char.is_ascii() {
+            out.push(char as u8)
+        } else {
+            out.extend_from_slice(char.encode_utf8(&mut [0; 4]).as_bytes())
+        }
+        *input = &input[2 * char.len_utf16()..];
+    }
+}
+
 impl Conversion {
     /// `None` if the decorators of `flags` contradict each other.
     pub fn new(mut steps: Vec<Step>, flags: i64) -> Option<Self> {
@@ -151,6 +172,13 @@ impl Conversion {
         let (Some((reader, _)), Some((_, writer)), ..=2) = (first.codecs(), last.codecs(), self.steps.len()) else {
             return;
         };
+        match (first.from, last.to) {
+            (Encoding::UTF_8, Encoding::UTF_16LE) => widen(input, out, u16::to_le_bytes),
+            (Encoding::UTF_8, Encoding::UTF_16BE) => widen(input, out, u16::to_be_bytes),
+            (Encoding::UTF_16LE, Encoding::UTF_8) => narrow(input, out, u16::from_le_bytes),
+            (Encoding::UTF_16BE, Encoding::UTF_8) => narrow(input, out, u16::from_be_bytes),
+            _ => {}
+        }
         let copies_ascii = first.from.is_ascii_compatible() && last.to.is_ascii_compatible();
         loop {
             if copies_ascii && input.first().is_some_and(u8::is_ascii) {

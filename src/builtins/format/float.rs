@@ -25,18 +25,43 @@ fn scaled(magnitude: f64, precision: usize) -> Option<u64> {
     ((product + (1 << (shift - 1)) - 1 + is_odd) >> shift).try_into().ok()
 }
 
-fn fixed(magnitude: f64, precision: usize) -> String {
-    format!("{magnitude:.*}", precision.min(MOST_DIGITS)) + &"0".repeat(precision.saturating_sub(MOST_DIGITS))
+/// The digits of `number`, with a point before the last `places` of them.
+#[inline]
+fn with_point(buffer: &mut [u8; 24], number: u64, places: usize) -> &[u8] {
+    *buffer = [b'0'; 24];
+    let (last, point) = (buffer.len() - 1, buffer.len() - 1 - places);
+    let start = write_digits::<10>(&mut buffer[..last], number).min(point - 1);
+    for at in (point..last).rev() {
+        buffer[at + 1] = buffer[at];
+    }
+    buffer[point] = b'.';
+    &buffer[start..last + usize::from(places > 0)]
+}
+
+fn fixed(magnitude: f64, precision: usize) -> Vec<u8> {
+    if let Some(scaled) = scaled(magnitude, precision) {
+        return with_point(&mut [0; 24], scaled, precision).into();
+    }
+    (format!("{magnitude:.*}", precision.min(MOST_DIGITS)) + &"0".repeat(precision.saturating_sub(MOST_DIGITS))).into()
 }
 
 /// The digits, with a point after the first, and the exponent.
-fn scientific(magnitude: f64, precision: usize) -> (String, i64) {
+fn scientific(magnitude: f64, precision: usize) -> (Vec<u8>, i64) {
+    // The guess is right if it leaves as many digits as are wanted, and they were not rounded up to that.
+    let guess = magnitude.log10().floor().clamp(-999.0, 999.0) as i64;
+    if let Ok(places) = usize::try_from(precision as i64 - guess)
+        && let Some(scaled @ 1..) = scaled(magnitude, places)
+        && scaled.ilog10() as usize == precision
+        && (scaled > 10_u64.pow(precision as u32) || guess >= 0 && magnitude >= 10_u64.pow(guess as u32) as f64)
+    {
+        return (with_point(&mut [0; 24], scaled, precision).into(), guess);
+    }
     let text = format!("{magnitude:.*e}", precision.min(MOST_DIGITS));
     let (digits, exponent) = text.split_once('e').unwrap_or_default();
-    (digits.to_owned() + &"0".repeat(precision.saturating_sub(MOST_DIGITS)), exponent.parse().unwrap_or(0))
+    ((digits.to_owned() + &"0".repeat(precision.saturating_sub(MOST_DIGITS))).into(), exponent.parse().unwrap_or(0))
 }
 
-fn hexadecimal(magnitude: f64, precision: Option<usize>) -> (String, i64) {
+fn hexadecimal(magnitude: f64, precision: Option<usize>) -> (Vec<u8>, i64) {
     let (normal, bias) =
         if magnitude.is_subnormal() { (magnitude * 2_f64.powi(64), 1023 + 64) } else { (magnitude, 1023) };
     let (mut mantissa, mut exponent) = match normal.to_bits() {
@@ -56,29 +81,35 @@ fn hexadecimal(magnitude: f64, precision: Option<usize>) -> (String, i64) {
     (format!("{}.{fraction}{zeros}", &all[..1]).trim_end_matches('.').into(), exponent)
 }
 
-fn render(magnitude: f64, style: &Style, kind: u8) -> String {
+fn render(magnitude: f64, style: &Style, kind: u8) -> Vec<u8> {
     let precision = style.precision.unwrap_or(6);
-    let decimal = |(digits, exponent): (String, i64)| (digits, format!("e{exponent:+03}"));
-    let (mut digits, suffix) = match kind {
-        b'f' => (fixed(magnitude, precision), String::new()),
-        b'e' => decimal(scientific(magnitude, precision)),
-        b'a' => {
-            let (digits, exponent) = hexadecimal(magnitude, style.precision);
-            (digits, format!("p{exponent:+}"))
-        }
+    let with_exponent = |(digits, exponent)| (digits, Some(exponent));
+    let (mut text, exponent) = match kind {
+        b'f' => (fixed(magnitude, precision), None),
+        b'e' => with_exponent(scientific(magnitude, precision)),
+        b'a' => with_exponent(hexadecimal(magnitude, style.precision)),
         _ => match scientific(magnitude, precision.max(1) - 1) {
             (_, exponent @ -4..) if exponent < precision.max(1) as i64 => {
-                (fixed(magnitude, (precision.max(1) as i64 - 1 - exponent) as usize), String::new())
+                (fixed(magnitude, (precision.max(1) as i64 - 1 - exponent) as usize), None)
             }
-            parts => decimal(parts),
+            parts => with_exponent(parts),
         },
     };
-    match (digits.contains('.'), style.alternate) {
-        (false, true) => digits.push('.'),
-        (true, false) if kind == b'g' => digits.truncate(digits.trim_end_matches('0').trim_end_matches('.').len()),
+    match (text.contains(&b'.'), style.alternate) {
+        (false, true) => text.push(b'.'),
+        (true, false) if kind == b'g' => {
+            while text.pop_if(|last| *last == b'0').is_some() {}
+            text.pop_if(|last| *last == b'.');
+        }
         _ => {}
     }
-    digits + &suffix
+    if let Some(exponent) = exponent {
+        let (letter, least_digits) = if kind == b'a' { (b'p', 1) } else { (b'e', 2) };
+        let mut digits = [b'0'; 4];
+        let start = write_digits::<10>(&mut digits, exponent.unsigned_abs()).min(digits.len() - least_digits);
+        text.extend([letter, if exponent < 0 { b'-' } else { b'+' }].iter().chain(&digits[start..]));
+    }
+    text
 }
 
 /// `%f` of an Integer or a Rational, which never passes through a Float.
@@ -124,14 +155,7 @@ pub(super) fn write(vm: &mut Vm, text: Str, style: &Style, kind: u8, value: Valu
     } else if let (b'f', precision @ 1..) = (kind, style.precision.unwrap_or(6))
         && let Some(scaled) = scaled(number.abs(), precision)
     {
-        let mut buffer = [b'0'; 24];
-        let (last, point) = (buffer.len() - 1, buffer.len() - 1 - precision);
-        let start = write_digits::<10>(&mut buffer[..last], scaled).min(point - 1);
-        for at in (point..last).rev() {
-            buffer[at + 1] = buffer[at];
-        }
-        buffer[point] = b'.';
-        out.number(style, [sign, b"", b""], (b'0', 0), &buffer[start..]);
+        out.number(style, [sign, b"", b""], (b'0', 0), with_point(&mut [0; 24], scaled, precision));
     } else {
         let mut digits = render(number.abs(), style, kind.to_ascii_lowercase());
         if kind.is_ascii_uppercase() {
@@ -142,7 +166,7 @@ pub(super) fn write(vm: &mut Vm, text: Str, style: &Style, kind: u8, value: Valu
             b'A' => b"0X",
             _ => b"",
         };
-        out.number(style, [sign, prefix, b""], (b'0', 0), digits.as_bytes());
+        out.number(style, [sign, prefix, b""], (b'0', 0), &digits);
     }
     Ok(())
 }
@@ -159,6 +183,8 @@ mod tests {
             let number = f64::from(whole) / 2_f64.powi(halvings);
             let expected = format!("{number:.precision$}").replace('.', "").parse().ok();
             prop_assert_eq!(super::scaled(number, precision), expected);
+            let (digits, exponent) = super::scientific(number, precision);
+            prop_assert_eq!(format!("{}e{exponent}", digits.escape_ascii()), format!("{number:.precision$e}"));
         }
     }
 }

@@ -33,9 +33,7 @@ impl Output<'_> {
 
     #[inline(always)]
     fn fill(self, byte: u8, count: usize) {
-        if count > 0 {
-            self.text.resize(self.heap, self.text.len() + count, byte);
-        }
+        string::repeat_into(self.heap, self.text, &[byte], count);
     }
 
     /// Writes a number's sign and prefix, `leading` copies of `filler`, and its digits, padded to the width.
@@ -182,8 +180,41 @@ impl Formatter<'_> {
         to_i32(vm.convert(value)?).map(i64::from)
     }
 
+    /// Writes `%d` of a fixnum or `%s` of an ASCII String, with at most one flag and a small width: most of all directives.
+    #[inline(always)]
+    fn plain_directive(&mut self, heap: &Heap) -> Option<()> {
+        let Choice::InTurn(taken) = self.choice else { return None };
+        let (value, mut rest) = (*self.arguments.get(taken)?, self.template.bytes(heap).get(self.at..)?);
+        let flag = if matches!(rest, [b'0' | b'-', ..]) { *rest.split_off_first()? } else { b' ' };
+        let (width, kind, rest) = match *rest {
+            [tens @ b'1'..=b'9', ones @ b'0'..=b'9', kind, ref rest @ ..] => {
+                ((tens - b'0') * 10 + (ones - b'0'), kind, rest)
+            }
+            [ones @ b'1'..=b'9', kind, ref rest @ ..] => (ones - b'0', kind, rest),
+            [kind, ref rest @ ..] => (0, kind, rest),
+            [] => return None,
+        };
+        let mut buffer = [0; 20];
+        let (text, filler) = match (kind, value.as_fixnum()) {
+            (b'd', Some(number @ 0..)) => {
+                let start = integer::write_digits::<10>(&mut buffer, number as u64);
+                (&buffer[start..], if flag == b'0' { b'0' } else { b' ' })
+            }
+            (b's', None) => {
+                (value.cast().filter(|text: &Str| text.is_ascii(heap) && text.len() < 1 << 12)?.bytes(heap), b' ')
+            }
+            _ => return None,
+        };
+        let (out, padding) = (Output { heap, text: self.out }, usize::from(width).saturating_sub(text.len()));
+        out.fill(filler, if flag == b'-' { 0 } else { padding });
+        out.write(text);
+        out.fill(filler, if flag == b'-' { padding } else { 0 });
+        (self.at, self.choice) = (self.template.len() - rest.len(), Choice::InTurn(taken + 1));
+        Some(())
+    }
+
     /// Reads and writes what follows a `%`.
-    #[inline]
+    #[inline(never)]
     fn directive(&mut self, vm: &mut Vm) -> Result<()> {
         let (mut style, mut value, mut name, start) = (Style::default(), None, None, self.at);
         let mut has_precision = false;
@@ -333,7 +364,9 @@ pub fn format(vm: &mut Vm, template: Str, arguments: &[Value]) -> Result<Str> {
     let out = vm.string_with_capacity(template.len() + 8 * arguments.len(), template.encoding());
     let mut formatter = Formatter { template, at: 0, arguments, choice: Choice::InTurn(0), out };
     while formatter.at <= template.len() && formatter.literal(vm)? {
-        formatter.directive(vm)?;
+        if formatter.plain_directive(vm).is_none() {
+            formatter.directive(vm)?;
+        }
     }
     if matches!(formatter.choice, Choice::InTurn(taken) if taken < arguments.len())
         && !matches!(arguments, [only] if only.is::<Hash>())

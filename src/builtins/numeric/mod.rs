@@ -16,7 +16,7 @@ pub use arithmetic::{compare, float_mod, float_to_integer, integer_op, integer_t
 pub use conversion::{to_float, to_integer};
 pub use exact::{is_complex, is_rational, rational, rational_parts};
 pub use parse::{parse_float, parse_integer};
-pub use text::{float_to_s, write_float, write_integer};
+pub use text::{fixnum_text, float_to_s, with_float_text, write_float, write_integer};
 
 crate::core_source!("numeric.rb");
 crate::core_source!("rational.rb");

@@ -18,7 +18,7 @@ const DIGIT_PAIRS: [[u8; 2]; 100] = {
 
 /// Fills `buffer` from its end.
 #[inline]
-fn fixnum_text(buffer: &mut [u8; 65], number: i64, radix: u32) -> &[u8] {
+pub fn fixnum_text(buffer: &mut [u8; 65], number: i64, radix: u32) -> &[u8] {
     let (mut rest, mut start, radix) = (number.unsigned_abs(), buffer.len(), u64::from(radix));
     while radix == 10 && rest >= 10 {
         start -= 2;
@@ -71,7 +71,7 @@ pub(super) fn integer_to_s(heap: &Heap, this: Value, Opt(radix): Opt<i64>) -> Re
 
 /// Lends the shortest text that reads back as `number`.
 #[inline]
-fn with_float_text<R>(number: f64, read: impl FnOnce(&str) -> R) -> R {
+pub fn with_float_text<R>(number: f64, read: impl FnOnce(&str) -> R) -> R {
     if number == 0.0 || (1e-4..1e15).contains(&number.abs()) {
         return read(zmij::Buffer::new().format_finite(number));
     }

@@ -17,7 +17,9 @@ fn write_sextets(out: &mut Vec<u8>, bytes: &[u8], alphabet: &[u8; 64], padding: 
         [18, 12, 6, 0].map(|shift| alphabet[(u32::from_be_bytes([0, a, b, c]) >> shift & 63) as usize])
     };
     let (triples, rest) = bytes.as_chunks();
-    out.extend(triples.iter().flat_map(|&triple| digits(triple)));
+    let start = out.len();
+    out.resize(start + 4 * triples.len(), 0);
+    out[start..].as_chunks_mut().0.iter_mut().zip(triples).for_each(|(group, &triple)| *group = digits(triple));
     if let [first, second @ ..] = rest {
         let mut last = digits([*first, second.first().copied().unwrap_or(0), 0]);
         last[rest.len() + 1..].fill(padding);
@@ -86,12 +88,22 @@ fn join_sextets([a, b, c, d]: [u8; 4]) -> [u8; 3] {
 }
 
 /// Decodes groups of four digits for as long as there are any.
+#[inline]
 fn decode_whole_groups(out: &mut Vec<u8>, text: &mut &[u8]) {
-    while let Some((group, rest)) = text.split_first_chunk::<4>() {
-        let values = group.map(|digit| BASE64_VALUES[usize::from(digit)]);
+    while let Some((digits, rest)) = text.split_first_chunk::<8>() {
+        let values = digits.map(|digit| BASE64_VALUES[usize::from(digit)]);
         if values.iter().fold(0, |all, value| all | value) == NOT_A_DIGIT {
             break;
         }
+        let bits = values.iter().fold(0, |bits, &value| bits << 6 | u64::from(value));
+        out.extend_from_slice(&(bits << 16).to_be_bytes());
+        out.truncate(out.len() - 2);
+        *text = rest;
+    }
+    if let Some((digits, rest)) = text.split_first_chunk::<4>()
+        && let values = digits.map(|digit| BASE64_VALUES[usize::from(digit)])
+        && !values.contains(&NOT_A_DIGIT)
+    {
         out.extend_from_slice(&join_sextets(values));
         *text = rest;
     }
@@ -99,7 +111,7 @@ fn decode_whole_groups(out: &mut Vec<u8>, text: &mut &[u8]) {
 
 /// Skips whatever is not a digit, and stops at padding.
 pub(super) fn decode_base64(mut text: &[u8]) -> Vec<u8> {
-    let mut out = Vec::with_capacity(text.len() / 4 * 3 + 3);
+    let mut out = Vec::with_capacity(text.len() / 4 * 3 + 8);
     let (mut group, mut count) = ([0; 4], 0);
     loop {
         if count == 0 {
@@ -120,7 +132,7 @@ pub(super) fn decode_base64(mut text: &[u8]) -> Vec<u8> {
 
 /// `None` unless the text is exactly what encoding gives.
 pub(super) fn decode_strict_base64(mut text: &[u8]) -> Option<Vec<u8>> {
-    let mut out = Vec::with_capacity(text.len() / 4 * 3);
+    let mut out = Vec::with_capacity(text.len() / 4 * 3 + 8);
     decode_whole_groups(&mut out, &mut text);
     let last = decode_base64(text);
     (last.len() < 3 && encode_base64(&last, None) == text).then(|| {

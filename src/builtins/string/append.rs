@@ -32,11 +32,12 @@ fn times(heap: &Heap, this: Str, count: i64) -> Result<Str> {
 }
 
 /// Appends `unit` `count` times.
-#[inline]
-pub(super) fn repeat_into(heap: &Heap, out: Str, unit: &[u8], count: usize) {
+#[inline(always)]
+pub fn repeat_into(heap: &Heap, out: Str, unit: &[u8], count: usize) {
     let (start, length) = (out.len(), unit.len() * count);
     match *unit {
         _ if length == 0 => {}
+        [byte] if length <= 32 => out.extend(heap, &[byte; 32][..length]),
         [byte] => out.resize(heap, start + length, byte),
         _ => {
             out.extend(heap, unit);

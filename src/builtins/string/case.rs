@@ -149,6 +149,37 @@ fn map_chars(heap: &Heap, this: Str, mut mapping: Mapping, rules: Rules) -> Resu
     Ok(out)
 }
 
+/// Upper or lower case of valid UTF-8. `None` if a character would change its length.
+fn map_utf8_in_place(heap: &Heap, this: Str, mapping: Mapping) -> Option<Str> {
+    let out = heap.string(this.bytes(heap), Encoding::UTF_8);
+    out.edit(heap, |bytes| {
+        map_ascii(bytes, mapping);
+        let mut at = 0;
+        while let Some(skipped) = bytes[at..].iter().position(|byte| !byte.is_ascii()) {
+            at += skipped;
+            let (code, length) = Encoding::UTF_8.decode(&bytes[at..])?;
+            let mapped = match (mapping, char::from_u32(code)?) {
+                // Latin-1 and Cyrillic letters are 32 from their other case; Han, kana and the like have none.
+                (Mapping::Lower, 'À'..='Ö' | 'Ø'..='Þ' | 'А'..='Я') => char::from_u32(code + 32)?,
+                (Mapping::Upper, 'à'..='ö' | 'ø'..='þ' | 'а'..='я') => char::from_u32(code - 32)?,
+                (Mapping::Lower, same @ ('ß'..='ÿ' | 'а'..='џ')) | (_, same @ '\u{2e00}'..'\u{a640}') => same,
+                (Mapping::Lower, char) => only(char.to_lowercase())?,
+                (_, char) => only(char.to_uppercase())?,
+            };
+            (mapped.len_utf8() == length).then(|| mapped.encode_utf8(&mut bytes[at..]))?;
+            at += length;
+        }
+        Some(())
+    })?;
+    out.set_code_range(CodeRange::Valid);
+    Some(out)
+}
+
+#[inline]
+fn only(mut chars: impl ExactSizeIterator<Item = char>) -> Option<char> {
+    if chars.len() == 1 { chars.next() } else { None }
+}
+
 #[inline(always)]
 fn apply(heap: &Heap, this: Str, mapping: Mapping, rules: Rules) -> Result<Str> {
     let (encoding, code_range) = (this.encoding(), this.code_range(heap));
@@ -158,7 +189,11 @@ fn apply(heap: &Heap, this: Str, mapping: Mapping, rules: Rules) -> Result<Str> 
         Rules::Turkic => false,
     };
     if !by_byte && !matches!(encoding, Encoding::BINARY | Encoding::US_ASCII) {
-        return map_chars(heap, this, mapping, rules);
+        let is_simple = encoding == Encoding::UTF_8
+            && rules == Rules::Unicode
+            && matches!(mapping, Mapping::Upper | Mapping::Lower);
+        let mapped = if is_simple { map_utf8_in_place(heap, this, mapping) } else { None };
+        return mapped.map_or_else(|| map_chars(heap, this, mapping, rules), Ok);
     }
     let out = heap.string(this.bytes(heap), encoding);
     out.edit(heap, |bytes| map_ascii(bytes, mapping));

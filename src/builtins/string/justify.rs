@@ -4,9 +4,23 @@ use super::append::repeat_into;
 use super::{byte_offset, char_count, check_length, compatible_encoding, joined_range};
 use crate::builtins::prelude::*;
 
+#[inline(always)]
+fn pad_with_spaces(heap: &Heap, this: Str, width: usize, left_share: fn(usize) -> usize) -> Str {
+    let missing = width.saturating_sub(char_count(heap, this));
+    let out = heap.string_with_capacity(this.len() + missing, this.encoding());
+    repeat_into(heap, out, b" ", left_share(missing));
+    out.extend(heap, this.bytes(heap));
+    repeat_into(heap, out, b" ", missing - left_share(missing));
+    out.set_code_range(this.cached_code_range());
+    out
+}
+
 /// `left_share` says how many of the missing characters go on the left.
-#[inline]
+#[inline(always)]
 fn justify(heap: &Heap, this: Str, width: i64, pad: Option<Str>, left_share: fn(usize) -> usize) -> Result<Str> {
+    if pad.is_none() && this.encoding().is_ascii_compatible() && width < 1 << 16 {
+        return Ok(pad_with_spaces(heap, this, width.max(0) as usize, left_share));
+    }
     let space = this.encoding().encode(b' '.into()).unwrap_or_default();
     let (encoding, unit, unit_chars, unit_range) = match pad {
         Some(pad) => {

@@ -19,7 +19,7 @@ mod succ;
 mod translate;
 mod trim;
 
-pub use append::{char_string, low_byte};
+pub use append::{char_string, low_byte, repeat_into};
 pub use basics::{compare, to_symbol};
 pub(super) use case::{Mapping, casecmp, equals_folded, map_case};
 pub use chars::{byte_offset, char_at, char_count, char_offset};

@@ -37,8 +37,8 @@ fn count(vm: &mut Vm, this: Str, Rest(selectors): Rest) -> Result<usize> {
         return Ok(memchr::memchr_iter(byte, this.bytes(vm)).count());
     }
     let selection = Selection::new(vm, this, selectors)?;
-    if selection.works_bytewise(vm, this) {
-        return Ok(this.bytes(vm).iter().map(|&byte| usize::from(selection.low[usize::from(byte)])).sum());
+    if let Some(is_selected) = selection.byte_test(vm, this) {
+        return Ok(this.bytes(vm).iter().map(|&byte| usize::from(is_selected(byte))).sum());
     }
     let mut count = 0;
     each_char(vm, this, |code, _| count += usize::from(selection.contains(code)))?;
@@ -77,8 +77,8 @@ fn remove<const REPEATS_ONLY: bool>(vm: &mut Vm, this: Str, selectors: &[Value])
         }));
     }
     let selection = Selection::new(vm, this, selectors)?;
-    if selection.works_bytewise(vm, this) {
-        let keeps = |byte, previous| !selection.low[usize::from(byte)] | (REPEATS_ONLY & (previous != Some(byte)));
+    if let Some(is_selected) = selection.byte_test(vm, this) {
+        let keeps = |byte, previous| !is_selected(byte) | (REPEATS_ONLY & (previous != Some(byte)));
         return Ok(filter_bytes(vm, this, keeps));
     }
     let out = vm.string_with_capacity(this.len(), this.encoding());
@@ -115,6 +115,7 @@ fn squeeze_in_place(vm: &mut Vm, this: Str, selectors: Rest) -> Result<Option<St
     squeeze(vm, this, selectors).map(|result| adopt_if_changed(vm, this, result))
 }
 
+#[derive(Default)]
 struct Translation {
     from: Selector,
     to: Selector,
@@ -191,7 +192,9 @@ fn translate(vm: &mut Vm, this: Str, from: Str, to: Str, squeezes: bool) -> Resu
     }
     let (with_from, with_to) = (compatible_encoding(vm, this, from)?, compatible_encoding(vm, this, to)?);
     let encoding = if with_from == with_to { with_from } else { compatible_encoding(vm, from, to)? };
-    let translation = Translation { from: Selector::parse(vm, from, true)?, to: Selector::parse(vm, to, false)? };
+    let mut translation = Translation::default();
+    translation.from.read(vm, from, true)?;
+    translation.to.read(vm, to, false)?;
     let is_ascii = from.is_ascii(vm) && to.is_ascii(vm);
     let spares_others = !translation.from.is_negated && this.encoding().is_ascii_transparent() && this.is_valid(vm);
     if !squeezes
@@ -204,19 +207,25 @@ fn translate(vm: &mut Vm, this: Str, from: Str, to: Str, squeezes: bool) -> Resu
     let out = vm.string_with_capacity(this.len(), this.encoding());
     let lowest =
         translation.from.ranges.iter().map(|range| range.0).min().filter(|_| !translation.from.is_negated).unwrap_or(0);
-    let (mut previous, mut is_recoded) = (None, false);
+    let (mut previous, mut unchanged, mut is_recoded) = (None, 0..0, false);
     each_char(vm, this, |code, char| {
         let target = if code < lowest { None } else { translation.translate(code) };
         match target {
-            None => out.extend(vm, char),
-            Some(_) if squeezes && target == previous => {}
+            None => unchanged.end += char.len(),
             Some(code) => {
-                out.extend(vm, &encoding.encode(code).unwrap_or_default());
+                out.extend(vm, &this.bytes(vm)[unchanged.clone()]);
+                unchanged = unchanged.end + char.len()..unchanged.end + char.len();
+                match code {
+                    _ if squeezes && target == previous => {}
+                    ..0x80 if encoding.is_ascii_compatible() => out.push(vm, code as u8),
+                    _ => out.extend(vm, &encoding.encode(code).unwrap_or_default()),
+                }
                 is_recoded = true;
             }
         }
         previous = target;
     })?;
+    out.extend(vm, &this.bytes(vm)[unchanged]);
     if is_recoded {
         out.set_encoding(encoding);
     }

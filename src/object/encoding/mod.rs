@@ -184,8 +184,18 @@ impl Encoding {
     }
 
     /// The code point and length of the first character, if it is valid.
-    #[inline]
+    #[inline(always)]
     pub fn decode(self, bytes: &[u8]) -> Option<(u32, usize)> {
+        match *bytes {
+            [byte @ ..0x80, ..] if self.is_ascii_compatible() => Some((byte.into(), 1)),
+            [lead @ 0xc2..0xe0, tail @ 0x80..0xc0, ..] if self == Self::UTF_8 => {
+                Some((u32::from(lead & 0x1f) << 6 | u32::from(tail & 0x3f), 2))
+            }
+            _ => self.decode_by_form(bytes),
+        }
+    }
+
+    fn decode_by_form(self, bytes: &[u8]) -> Option<(u32, usize)> {
         let form = self.form();
         let Scan::Char(length) = form.scan(bytes) else { return None };
         Some((form.code_point(&bytes[..length]), length))

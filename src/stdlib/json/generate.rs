@@ -7,7 +7,7 @@ use crate::builtins::prelude::*;
 pub(super) const STATE_CLASS: Symbol = sym!("JSON::Ext::Generator::State");
 
 struct Generator {
-    out: Vec<u8>,
+    out: Str,
     /// Made when a `to_json` first needs one.
     state: Option<Value>,
     /// Each is `None` if empty.
@@ -36,7 +36,7 @@ impl Generator {
         let text = |name| setting(name)?.cast().filter(|text: &Str| !text.is_empty());
         let is_on = |name| setting(name).is_some_and(Value::is_truthy);
         Self {
-            out: Vec::with_capacity(256),
+            out: heap.string_with_capacity(96, Encoding::UTF_8),
             state,
             indent: text(sym!("indent")),
             space: text(sym!("space")),
@@ -58,7 +58,7 @@ impl Generator {
     #[inline(always)]
     fn write(&mut self, heap: &Heap, text: Option<Str>) {
         if let Some(text) = text {
-            self.out.extend_from_slice(text.bytes(heap));
+            self.out.extend(heap, text.bytes(heap));
         }
     }
 
@@ -70,47 +70,54 @@ impl Generator {
         }
     }
 
-    fn escape(&mut self, char: char) {
-        match "\"\\/\x08\x0c\n\r\t".find(char) {
-            Some(index) => self.out.extend([b'\\', b"\"\\/bfnrt"[index]]),
-            None => {
-                for &mut unit in char.encode_utf16(&mut [0; 2]) {
-                    self.out.extend(b"\\u");
-                    self.out.extend([12, 8, 4, 0].map(|shift| b"0123456789abcdef"[usize::from(unit >> shift & 15)]));
-                }
+    fn escape(&self, heap: &Heap, char: char) {
+        let letter = match char {
+            '"' | '\\' | '/' => char as u8,
+            '\x08' => b'b',
+            '\x0c' => b'f',
+            '\n' => b'n',
+            '\r' => b'r',
+            '\t' => b't',
+            _ => {
+                return char.encode_utf16(&mut [0; 2]).iter().for_each(|&unit| {
+                    self.out.extend(heap, b"\\u");
+                    self.out
+                        .extend(heap, &[12, 8, 4, 0].map(|shift| b"0123456789abcdef"[usize::from(unit >> shift & 15)]));
+                });
             }
-        }
+        };
+        self.out.extend(heap, &[b'\\', letter]);
     }
 
     /// `bytes` is valid UTF-8.
     #[inline(always)]
-    fn quote(&mut self, mut bytes: &[u8]) {
-        self.out.push(b'"');
+    fn quote(&self, heap: &Heap, mut bytes: &[u8]) {
+        self.out.push(heap, b'"');
         if self.is_ascii_only || self.is_script_safe {
-            self.write_cautiously(std::mem::take(&mut bytes));
+            self.write_cautiously(heap, std::mem::take(&mut bytes));
         }
         loop {
             let (plain, rest) = bytes.split_at(plain_prefix(bytes).0);
-            self.out.extend_from_slice(plain);
+            self.out.extend(heap, plain);
             let [special, rest @ ..] = rest else { break };
-            self.escape(char::from(*special));
+            self.escape(heap, char::from(*special));
             bytes = rest;
         }
-        self.out.push(b'"');
+        self.out.push(heap, b'"');
     }
 
-    fn write_cautiously(&mut self, bytes: &[u8]) {
+    fn write_cautiously(&self, heap: &Heap, bytes: &[u8]) {
         for char in String::from_utf8_lossy(bytes).chars() {
             match char {
-                ..' ' | '"' | '\\' => self.escape(char),
-                '/' | '\u{2028}' | '\u{2029}' if self.is_script_safe => self.escape(char),
-                '\u{80}'.. if self.is_ascii_only => self.escape(char),
-                _ => self.out.extend(char.encode_utf8(&mut [0; 4]).bytes()),
+                ..' ' | '"' | '\\' => self.escape(heap, char),
+                '/' | '\u{2028}' | '\u{2029}' if self.is_script_safe => self.escape(heap, char),
+                '\u{80}'.. if self.is_ascii_only => self.escape(heap, char),
+                _ => self.out.extend(heap, char.encode_utf8(&mut [0; 4]).as_bytes()),
             }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn string(&mut self, vm: &mut Vm, original: Str) -> Result<()> {
         let mut text = original;
         if !text.is_ascii(vm) {
@@ -123,7 +130,7 @@ impl Generator {
                 return refuse(original, "source sequence is illegal/malformed utf-8");
             }
         }
-        self.quote(text.bytes(vm));
+        self.quote(vm, text.bytes(vm));
         Ok(())
     }
 
@@ -133,7 +140,7 @@ impl Generator {
         if !name.is_ascii() {
             return self.string(vm, vm.symbol_string(symbol));
         }
-        self.quote(name);
+        self.quote(vm, name);
         Ok(())
     }
 
@@ -142,11 +149,12 @@ impl Generator {
         if !number.is_finite() && !self.allows_nan {
             return self.substitute(vm, value, &numeric::float_to_s(number));
         } else if (1e-4..1e15).contains(&magnitude) || magnitude == 0.0 || !number.is_finite() {
-            numeric::write_float(&mut self.out, number);
+            numeric::with_float_text(number, |text| self.out.extend(vm, text.as_bytes()));
         } else if (1e-9..1e-4).contains(&magnitude) {
-            self.out.extend(number.to_string().bytes());
+            self.out.extend(vm, number.to_string().as_bytes());
         } else {
-            self.out.extend(format!("{number:e}").replace('e', if magnitude < 1.0 { "e" } else { "e+" }).bytes());
+            self.out
+                .extend(vm, format!("{number:e}").replace('e', if magnitude < 1.0 { "e" } else { "e+" }).as_bytes());
         }
         Ok(())
     }
@@ -171,15 +179,15 @@ impl Generator {
         if !is_empty && newline.is_some() {
             self.line_break(heap, newline);
         }
-        self.out.push(closer);
+        self.out.push(heap, closer);
     }
 
     fn array(&mut self, vm: &mut Vm, array: Array) -> Result<()> {
         self.descend(vm)?;
-        self.out.push(b'[');
+        self.out.push(vm, b'[');
         for (index, element) in array.iter().enumerate() {
             if index > 0 {
-                self.out.push(b',');
+                self.out.push(vm, b',');
             }
             self.line_break(vm, self.array_break);
             self.value(vm, element)?;
@@ -193,18 +201,20 @@ impl Generator {
             vm.call(vm.core_class(sym!("JSON")), sym!("__check_keys"), &[hash.value()])?;
         }
         self.descend(vm)?;
-        self.out.push(b'{');
+        self.out.push(vm, b'{');
         for (index, (key, value)) in hash.iter().enumerate() {
             if index > 0 {
-                self.out.push(b',');
+                self.out.push(vm, b',');
             }
             self.line_break(vm, self.object_break);
-            match key.cast() {
-                Some(symbol) => self.symbol(vm, symbol)?,
-                None => vm.to_s(key).and_then(|text| self.string(vm, text))?,
+            if let Some(symbol) = key.cast() {
+                self.symbol(vm, symbol)?;
+            } else {
+                let text = key.cast().map_or_else(|| vm.to_s(key), Ok)?;
+                self.string(vm, text)?;
             }
             self.write(vm, self.space_before);
-            self.out.push(b':');
+            self.out.push(vm, b':');
             self.write(vm, self.space);
             self.value(vm, value)?;
         }
@@ -213,13 +223,14 @@ impl Generator {
     }
 
     /// Writes a value by its built-in type, whatever its class.
-    #[inline]
+    #[inline(always)]
     fn native(&mut self, vm: &mut Vm, value: Value) -> Result<()> {
         match value.unpack() {
-            Unpacked::Nil => self.out.extend_from_slice(b"null"),
-            Unpacked::Bool(true) => self.out.extend_from_slice(b"true"),
-            Unpacked::Bool(false) => self.out.extend_from_slice(b"false"),
-            Unpacked::Fixnum(_) | Unpacked::Bignum(_) => numeric::write_integer(&mut self.out, value, 10),
+            Unpacked::Nil => self.out.extend(vm, b"null"),
+            Unpacked::Bool(true) => self.out.extend(vm, b"true"),
+            Unpacked::Bool(false) => self.out.extend(vm, b"false"),
+            Unpacked::Fixnum(number) => self.out.extend(vm, numeric::fixnum_text(&mut [0; 65], number, 10)),
+            Unpacked::Bignum(number) => self.out.extend(vm, number.to_ibig().to_string().as_bytes()),
             Unpacked::Float(number) => self.float(vm, value, number)?,
             Unpacked::String(text) => self.string(vm, text)?,
             Unpacked::Symbol(symbol) => self.symbol(vm, symbol)?,
@@ -230,7 +241,7 @@ impl Generator {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(&mut self, vm: &mut Vm, value: Value) -> Result<()> {
         let is_plain = value.is_immediate()
             || matches!(
@@ -279,6 +290,5 @@ impl Generator {
 fn json_generate(vm: &mut Vm, value: Value, state: Value, natively: bool) -> Result<Str> {
     let mut generator = Generator::new(vm, state.non_nil());
     if natively { generator.native(vm, value) } else { generator.value(vm, value) }?;
-    crate::builtins::string::check_length(vm, generator.out.len())?;
-    Ok(vm.string(&generator.out, Encoding::UTF_8))
+    Ok(generator.out)
 }

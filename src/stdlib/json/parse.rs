@@ -45,8 +45,8 @@ struct Parser<'a> {
     values: Vec<Value>,
     /// Of the keys among `values`.
     codes: Vec<HashCode>,
-    /// Documents repeat their keys.
-    keys: Vec<Option<Key<'a>>>,
+    /// Documents repeat their keys. Each is kept with its first word.
+    keys: Vec<Option<(u64, Key<'a>)>>,
     unescaped: Vec<u8>,
 }
 
@@ -101,7 +101,7 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn word(&mut self, word: &[u8], value: Option<Value>) -> Result<Value> {
         let Some(value) = value.filter(|_| self.bytes[self.at..].starts_with(word)) else {
             return self.fail("unexpected token %s");
@@ -246,6 +246,7 @@ impl<'a> Parser<'a> {
         Ok(if self.options.freezes { self.heap.intern_string(string) } else { string }.value())
     }
 
+    #[inline(never)]
     fn new_key(&self, text: &'a [u8], string: Str) -> Result<Key<'a>> {
         string.value().set_frozen();
         let value =
@@ -261,16 +262,24 @@ impl<'a> Parser<'a> {
         }
         let key = match self.plain_string() {
             Some((text, _)) => {
-                let sample =
-                    [0, text.len() / 2, text.len().wrapping_sub(1)].map(|at| text.get(at).copied().unwrap_or(0));
-                let mixed =
-                    u32::from_le_bytes([text.len() as u8, sample[0], sample[1], sample[2]]).wrapping_mul(0x9e37_79b1);
-                let slot = (mixed >> 24) as usize & (self.keys.len() - 1);
+                // The first eight bytes tell most keys apart, and are all of most.
+                let head = match self.bytes[self.at - 1 - text.len()..].first_chunk() {
+                    Some(&word) => u64::from_le_bytes(word) & u64::MAX.unbounded_shr(64 - 8 * text.len().min(8) as u32),
+                    None => text.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+                };
+                let mixed = (head ^ (text.len() as u64) << 8 ^ text.last().map_or(0, |&last| last.into()))
+                    .wrapping_mul(0x9e37_79b9_7f4a_7c15);
+                let slot = (mixed >> 56) as usize & (self.keys.len() - 1);
                 match self.keys[slot] {
-                    Some(key) if key.text == text => key,
+                    Some((known, key))
+                        if known == head && key.text.len() == text.len() && (text.len() <= 8 || key.text == text) =>
+                    {
+                        key
+                    }
                     _ => {
                         let key = self.new_key(text, self.heap.string(text, Encoding::UTF_8))?;
-                        *self.keys[slot].insert(key)
+                        self.keys[slot] = Some((head, key));
+                        key
                     }
                 }
             }

@@ -15,7 +15,7 @@ text = +"añb"
 text[1] = "--"
 text[-1, 0] = "é"
 text.insert(-1, "!").prepend("<", "<")
-p text, text.ascii_only?, text.slice!("é"), text.ascii_only?, text.slice!(0..1), text
+p text, text.ascii_only?, text.slice!("é"), text.slice!(0..1), text
 show { text[9] = "x" }
 show { text[9..] = "x" }
 show { text["?"] = "x" }
