@@ -70,19 +70,38 @@ fn array_inject(vm: &mut Vm, array: Array, operator: Symbol, start: Value) -> Re
     Ok(memo)
 }
 
+/// `None` unless all are fixnums.
+#[inline(always)]
+fn extreme_fixnum(elements: &[Value], wanted: Ordering) -> Option<Value> {
+    // Ranks have 63 bits and the best is the highest, so the sign of a difference compares them, in any vector unit.
+    let rank = |element: Value| (element.bits() ^ if wanted.is_gt() { 1 << 63 } else { u64::MAX >> 1 }) >> 1;
+    let mut best = *elements.first()?;
+    let improve = |elements: &[Value], best: &mut Value| {
+        elements.iter().try_for_each(|&element| {
+            *best = if rank(element) > rank(*best) { element } else { *best };
+            element.is_fixnum().then_some(())
+        })
+    };
+    let (chunks, rest) = elements.as_chunks::<16>();
+    for chunk in chunks {
+        let doubts = chunk
+            .iter()
+            .fold(0, |doubts, &element| doubts | rank(best).wrapping_sub(rank(element)) | !element.bits() << 63);
+        if doubts >> 63 == 1 {
+            improve(chunk, &mut best)?;
+        }
+    }
+    improve(rest, &mut best).map(|()| best)
+}
+
 #[inline(always)]
 fn extreme(vm: &mut Vm, array: Array, wanted: Ordering) -> Result<Value> {
     let Some(mut best) = array.get(0) else { return Ok(Value::NIL) };
     let orders = Orders::new(vm);
-    if best.is_fixnum() && orders.known(vm, best, best).is_some() {
-        // Fixnums are in the order of their words, and this loop has no branch.
-        let (tags, word) = array.as_slice(vm).iter().fold((1, best.bits() as i64), |(tags, word), element| {
-            let next = element.bits() as i64;
-            (tags & next, if wanted.is_lt() { word.min(next) } else { word.max(next) })
-        });
-        if tags == 1 {
-            return Ok(Value::fixnum(word >> 1));
-        }
+    if orders.known(vm, best, best).is_some()
+        && let Some(best) = extreme_fixnum(array.as_slice(vm), wanted)
+    {
+        return Ok(best);
     }
     for element in (1..).map_while(|index| array.get(index)) {
         let order = match orders.known(vm, element, best) {

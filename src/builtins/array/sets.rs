@@ -2,22 +2,30 @@
 
 use crate::builtins::prelude::*;
 use crate::builtins::set::{fill_table, set_insert};
+use foldhash::HashSet;
 
 /// Up to this many elements are searched in turn, without asking for their hash codes.
 const SHORT: usize = 16;
 
+fn all_immediate(heap: &Heap, array: Array) -> bool {
+    array.as_slice(heap).iter().all(|element| element.is_immediate())
+}
+
 /// Elements to look things up in.
-#[derive(Clone, Copy)]
 enum Members {
     Listed(Array),
+    /// These, and all that will be looked up, are equal only to themselves.
+    Immediate(HashSet<Value>),
     Hashed(Hash),
 }
 
 impl Members {
-    /// For about `lookups` look-ups.
-    fn of(vm: &mut Vm, array: Array, lookups: usize) -> Result<Self> {
-        if array.len().min(lookups) <= 2 || array.len().max(lookups) <= SHORT {
+    /// For looking up each of `items`.
+    fn of(vm: &mut Vm, array: Array, items: Array) -> Result<Self> {
+        if array.len().min(items.len()) <= 2 || array.len().max(items.len()) <= SHORT {
             return Ok(Self::Listed(array));
+        } else if all_immediate(vm, array) && all_immediate(vm, items) {
+            return Ok(Self::Immediate(array.as_slice(vm).iter().copied().collect()));
         }
         let table = vm.hash_with_capacity(array.len());
         array.iter().try_for_each(|element| set_insert(vm, table, element).map(drop))?;
@@ -25,8 +33,9 @@ impl Members {
     }
 
     #[inline]
-    fn contains(self, vm: &mut Vm, item: Value) -> Result<bool> {
-        match self {
+    fn contains(&self, vm: &mut Vm, item: Value) -> Result<bool> {
+        match *self {
+            Self::Immediate(ref members) => Ok(members.contains(&item)),
             Self::Hashed(table) => Ok(vm.hash_get(table, item)?.is_some()),
             Self::Listed(array) if item.is_fixnum() || item.is_symbol() => Ok(array.as_slice(vm).contains(&item)),
             Self::Listed(array) => {
@@ -74,8 +83,12 @@ impl Distinct {
 
 #[method(Array, "__uniq", private)]
 fn uniq(vm: &mut Vm, this: Array) -> Result<Array> {
+    let is_plain = this.len() <= 1 || all_immediate(vm, this);
+    if is_plain && this.len() > SHORT {
+        let mut seen = HashSet::with_capacity_and_hasher(this.len().min(1 << 16), Default::default());
+        return Ok(vm.array_from(this.as_slice(vm).iter().copied().filter(|&element| seen.insert(element))));
+    }
     // Objects are asked for their hash codes however few they are.
-    let is_plain = this.len() <= 1 || this.len() <= SHORT && this.iter().all(Value::is_immediate);
     let distinct = Distinct::new(vm, if is_plain { this.len() } else { usize::MAX });
     distinct.add_all(vm, this)?;
     Ok(distinct.elements)
@@ -83,7 +96,7 @@ fn uniq(vm: &mut Vm, this: Array) -> Result<Array> {
 
 #[method(Array, "-")]
 fn minus(vm: &mut Vm, this: Array, other: Array) -> Result<Array> {
-    let (unwanted, result) = (Members::of(vm, other, this.len())?, vm.array_with_capacity(this.len().min(SHORT)));
+    let (unwanted, result) = (Members::of(vm, other, this)?, vm.array_with_capacity(this.len().min(SHORT)));
     for element in this.iter() {
         if !unwanted.contains(vm, element)? {
             result.push(vm, element);
@@ -94,9 +107,12 @@ fn minus(vm: &mut Vm, this: Array, other: Array) -> Result<Array> {
 
 #[method(Array, "&")]
 fn and(vm: &mut Vm, this: Array, other: Array) -> Result<Array> {
-    let (wanted, distinct) = (Members::of(vm, other, this.len())?, Distinct::new(vm, 0));
+    let (mut wanted, distinct) = (Members::of(vm, other, this)?, Distinct::new(vm, 0));
     for element in this.iter() {
         match wanted {
+            Members::Immediate(ref mut members) => {
+                members.take(&element).into_iter().for_each(|found| distinct.elements.push(vm, found))
+            }
             Members::Hashed(table) if vm.hash_remove(table, element)?.is_some() => distinct.elements.push(vm, element),
             Members::Listed(_) if wanted.contains(vm, element)? => distinct.add(vm, element)?,
             _ => {}
@@ -143,7 +159,7 @@ fn union(vm: &mut Vm, this: Array, Rest(others): Rest) -> Result<Array> {
 
 #[method(Array, "intersect?")]
 fn intersects(vm: &mut Vm, this: Array, other: Array) -> Result<bool> {
-    let wanted = Members::of(vm, other, this.len())?;
+    let wanted = Members::of(vm, other, this)?;
     for element in this.iter() {
         if wanted.contains(vm, element)? {
             return Ok(true);
