@@ -22,11 +22,13 @@ pub struct Constant {
     pub is_private: bool,
     pub is_deprecated: bool,
     pub location: Option<SourceLocation>,
+    /// The thread that is autoloading it. Others wait, so that they never see a class that is half defined.
+    pub loader: Option<Value>,
 }
 
 impl Constant {
     pub fn new(value: ConstantValue) -> Self {
-        Self { value, is_private: false, is_deprecated: false, location: None }
+        Self { value, is_private: false, is_deprecated: false, location: None, loader: None }
     }
 
     /// `None` for an autoload.
@@ -44,7 +46,7 @@ impl Trace for Constant {
             ConstantValue::Set(value) => tracer.visit(&value),
             ConstantValue::Autoload(path) => tracer.visit(&path),
         }
-        tracer.visit(&self.location.map(|location| location.path));
+        tracer.visit(&(self.location.map(|location| location.path), self.loader));
     }
 }
 

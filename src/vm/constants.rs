@@ -56,6 +56,10 @@ impl Vm {
     fn search(&mut self, modules: impl Iterator<Item = Class>, name: Symbol) -> Result<Option<Found>> {
         for owner in modules {
             let mut constant = owner.own_constant(name);
+            while constant.and_then(|constant| constant.loader).is_some_and(|loader| self.is_another_thread(loader)) {
+                self.sleep(Some(std::time::Duration::from_millis(1)))?;
+                constant = owner.own_constant(name);
+            }
             if let Some(Constant { value: ConstantValue::Autoload(path), .. }) = constant {
                 self.call(owner, sym!("__autoload"), &[name.value(), path.value()])?;
                 constant = owner.own_constant(name);
@@ -65,6 +69,11 @@ impl Vm {
             }
         }
         Ok(None)
+    }
+
+    /// Whether it is a living thread, and not this one.
+    pub fn is_another_thread(&self, thread: Value) -> bool {
+        thread != self.scheduler.thread().value() && self.scheduler.threads().iter().any(|live| live.value() == thread)
     }
 
     fn use_constant(&mut self, found: &Found, name: Symbol) -> Result<Value> {
@@ -101,7 +110,7 @@ impl Vm {
     ) -> Result<Value> {
         match found {
             Some(found) if sees_private || !found.constant.is_private => {
-                *is_stable &= !found.constant.is_deprecated;
+                *is_stable &= !found.constant.is_deprecated && found.constant.loader.is_none();
                 return self.use_constant(&found, name);
             }
             Some(found) if self.is_builtin(scope.value().class_id(), sym!("const_missing")) => {
@@ -182,7 +191,9 @@ impl Vm {
                 None => searched_lexically(self, code.cref).find_map(|owner| owner.own_constant(name)),
             };
             match constant? {
-                Constant { value: ConstantValue::Set(value), is_deprecated: false, .. } => Some(Some(value)),
+                Constant { value: ConstantValue::Set(value), is_deprecated: false, loader: None, .. } => {
+                    Some(Some(value))
+                }
                 _ => None,
             }
         };

@@ -66,7 +66,7 @@ fn set_cause(heap: &Heap, exception: Value, cause: Value) -> Result<()> {
     if !cause.is_nil() && !is_exception(heap, cause) {
         return Err(Error::type_error("exception object expected"));
     }
-    if cause == exception {
+    if cause == exception || cause.is_nil() && heap.ivar(exception, sym!("cause")).is_some() {
         return Ok(());
     }
     let mut causes = std::iter::successors(Some(cause), |&link| heap.ivar(link, sym!("cause")));

@@ -7,6 +7,10 @@ const KEYWORDS: &str = "alias and begin break case class def defined? do else el
 
 /// What to add to an exception's message. It is empty if nothing comes close.
 pub fn advice(vm: &mut Vm, exception: Value) -> Result<String> {
+    // The feature is off without this constant, and once the installed library has loaded, that gives the advice.
+    if vm.object_class().own_constant(sym!("DidYouMean")).is_none_or(|constant| constant.get().is_some()) {
+        return Ok(String::new());
+    }
     let is = |class| vm.is_a(exception, vm.core_class(class));
     let corrections = if is(sym!("NameError")) {
         for_name(vm, exception)?

@@ -68,7 +68,9 @@ fn warn(vm: &mut Vm, this: Value, Rest(messages): Rest, keywords: Keywords) -> R
     if let Some(uplevel) = uplevel.and_then(Value::non_nil) {
         let level = usize::try_from(vm.convert::<i64>(uplevel)?);
         let level = level.map_err(|_| Error::argument("negative level for uplevel option"))?;
-        if let Some(location) = vm.backtrace(level + 1, Some(1)).locations(vm).first() {
+        // RubyGems gives its `require` such a path so that it is passed over.
+        let callers = vm.backtrace(level + 1, None).locations(vm);
+        if let Some(location) = callers.iter().find(|location| !location.path.bytes(vm).starts_with(b"<internal:")) {
             text.extend(vm, location.path.bytes(vm));
             text.extend(vm, format!(":{}: ", location.line).as_bytes());
         }

@@ -23,6 +23,22 @@ module Kernel
 
   module_function
 
+  def syscall(*) = raise(NotImplementedError, "syscall() function is unimplemented on this machine")
+
+  def set_trace_func(handler)
+    raise TypeError, "trace_func needs to be Proc" unless handler.nil? || Primitive.is_a(handler, Proc)
+
+    Kernel.__replace_tracer(handler && TracePoint.new(:line, :call, :return, :class, :end, :raise) do |point|
+      handler.call(point.event.to_s, point.path, point.lineno, point.method_id, point.binding, point.defined_class)
+    end)
+    handler
+  end
+
+  def self.__replace_tracer(tracer)
+    @tracer&.disable
+    (@tracer = tracer)&.enable
+  end
+
   def pp(*objects)
     require "pp" # It replaces this method.
     pp(*objects)

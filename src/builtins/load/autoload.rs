@@ -1,6 +1,6 @@
 //! Constants that `require` a file when they are first used.
 
-use super::features::Feature;
+use super::features::{Extension, Feature};
 use super::paths::{path_argument, search_folders};
 use crate::builtins::module::is_constant_name;
 use crate::builtins::prelude::*;
@@ -17,9 +17,7 @@ fn register(vm: &mut Vm, this: Class, name: Symbol, path: Value) -> Result<()> {
         return Err(Error::argument("empty file name"));
     }
     vm.check_frozen(this)?;
-    if this.own_constant(name).is_none_or(|constant| constant.get().is_none())
-        && pending_autoload(vm, this, name)?.is_none()
-    {
+    if this.own_constant(name).is_none_or(|constant| constant.get().is_none() && constant.loader.is_none()) {
         let constant = Constant::new(ConstantValue::Autoload(path.frozen(vm)));
         vm.put_constant(this, name, Constant { location: vm.caller_location(), ..constant });
         vm.call(this, sym!("const_added"), &[name.value()])?;
@@ -30,6 +28,10 @@ fn register(vm: &mut Vm, this: Class, name: Symbol, path: Value) -> Result<()> {
 /// Whether the file has yet to be loaded, as this thread sees it.
 fn is_pending(vm: &mut Vm, path: Str) -> Result<bool> {
     let (feature, folders) = (Feature::new(vm, path)?, search_folders(vm)?);
+    let is_installed_library = matches!(feature.stem(), b"rubygems" | b"did_you_mean");
+    if is_installed_library && feature.find(Extension::Ruby, &folders).is_none() && !super::installed::exists(vm) {
+        return Ok(false);
+    }
     let is_loading_here = feature.loading_thread(vm, &folders) == Some(super::current_thread(vm));
     Ok(!is_loading_here && feature.loaded_as(vm, &folders).is_none())
 }
@@ -37,9 +39,10 @@ fn is_pending(vm: &mut Vm, path: Str) -> Result<bool> {
 /// The file that using this constant would load.
 #[method(Module, "__pending_autoload", private)]
 pub fn pending_autoload(vm: &mut Vm, this: Class, name: Symbol) -> Result<Option<Str>> {
-    let Some(Constant { value: ConstantValue::Autoload(path), .. }) = this.own_constant(name) else { return Ok(None) };
-    let is_loading = vm.guard_recursion(sym!("autoload"), this, name, |_, is_recursive| Ok(is_recursive))?;
-    Ok((!is_loading && is_pending(vm, path)?).then_some(path))
+    let Some(Constant { value: ConstantValue::Autoload(path), loader, .. }) = this.own_constant(name) else {
+        return Ok(None);
+    };
+    Ok((loader != Some(super::current_thread(vm)) && is_pending(vm, path)?).then_some(path))
 }
 
 #[method(Module, "__autoload", private)]
@@ -47,7 +50,13 @@ fn load(vm: &mut Vm, this: Class, name: Symbol, path: Value) -> Result<bool> {
     if pending_autoload(vm, this, name)?.is_none() {
         return Ok(false);
     }
-    vm.guard_recursion(sym!("autoload"), this, name, |vm, _| vm.call(vm.main_object, sym!("require"), &[path]))?;
+    let set_loader = |vm: &Vm, loader| {
+        this.own_constant(name).inspect(|&constant| vm.put_constant(this, name, Constant { loader, ..constant }));
+    };
+    set_loader(vm, Some(super::current_thread(vm)));
+    let result = vm.call(vm.main_object, sym!("require"), &[path]);
+    set_loader(vm, None);
+    result?;
     if this.own_constant(name).is_some_and(|constant| constant.get().is_none()) {
         vm.remove_constant(this, name);
         let scope = if this == vm.object_class() { String::new() } else { this.describe(vm) + "::" };
@@ -85,6 +94,7 @@ fn register_libraries(vm: &mut Vm, object: Class) -> Result<()> {
     for (name, feature) in [
         (sym!("RbConfig"), "rbconfig"),
         (sym!("Gem"), "rubygems"),
+        (sym!("DidYouMean"), "did_you_mean"),
         (sym!("Monitor"), "monitor"),
         (sym!("Pathname"), "pathname.rb"),
     ] {

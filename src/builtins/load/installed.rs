@@ -78,6 +78,10 @@ fn with_installation<R>(heap: &Heap, action: impl FnOnce(&Installation) -> R) ->
     heap.state::<Loader>().installation.get_or_init(|| find_library().map(new)).as_ref().map(action)
 }
 
+pub fn exists(heap: &Heap) -> bool {
+    with_installation(heap, |_| ()).is_some()
+}
+
 impl Installation {
     fn parent(&self) -> &Path {
         self.library.parent().unwrap_or(&self.library)
@@ -87,11 +91,22 @@ impl Installation {
         Path::new(self.library.file_name().unwrap_or_default())
     }
 
+    /// Where its C extensions and its own `rbconfig.rb` are.
+    fn native_folder(&self) -> Option<PathBuf> {
+        let architecture = std::env::consts::ARCH;
+        let debian =
+            self.parent().with_file_name(format!("{architecture}-linux-gnu")).join("ruby").join(self.version());
+        let names = ["linux", "linux-gnu", "linux-musl"].map(|system| format!("{architecture}-{system}"));
+        let candidates = names.iter().map(|name| self.library.join(name));
+        candidates.chain([debian]).find(|folder| folder.join("rbconfig.rb").is_file())
+    }
+
     fn library_folders(&self) -> Vec<PathBuf> {
         let (parent, version) = (self.parent(), self.version());
         let (site, vendor) = (parent.join("site_ruby"), parent.join("vendor_ruby"));
         let mut folders = vec![site.join(version), site, vendor.join(version), vendor, self.library.clone()];
         folders.retain(|folder| folder.is_dir());
+        folders.extend(self.native_folder());
         folders
     }
 
@@ -123,16 +138,24 @@ impl Installation {
 impl Gem {
     /// An installed specification has a line `# stub: name version platform folders` for readers that cannot run it.
     fn read(specification: &Path) -> Option<Self> {
-        let line = BufReader::with_capacity(512, std::fs::File::open(specification).ok()?).lines().nth(1)?.ok()?;
+        let mut lines = BufReader::with_capacity(512, std::fs::File::open(specification).ok()?).lines();
+        let line = lines.nth(1)?.ok()?;
         let [name, version, _, folders] = line.strip_prefix("# stub: ")?.splitn(4, ' ').collect::<Vec<_>>()[..] else {
             return None;
         };
-        let root = specification.parent()?.parent()?.join("gems").join(specification.file_stem()?);
+        let (home, full_name) = (specification.parent()?.parent()?, specification.file_stem()?);
+        let mut folders: Vec<_> =
+            folders.split('\0').map(|folder| home.join("gems").join(full_name).join(folder)).collect();
+        // A second such line lists its C extensions.
+        if lines.next()?.ok()?.starts_with("# stub: ") {
+            let builds = entries(&home.join("extensions")).flat_map(|platform| entries(&platform));
+            folders.extend(builds.map(|build| build.join(full_name)).filter(|folder| folder.is_dir()));
+        }
         Some(Self {
             name: name.into(),
             version: version_numbers(version),
             is_release: !version.contains(char::is_alphabetic),
-            folders: folders.split('\0').map(|folder| root.join(folder)).collect(),
+            folders,
         })
     }
 }
@@ -172,24 +195,28 @@ fn has_rubygems(heap: &Heap) -> bool {
 pub fn explain_absence(heap: &Heap, feature: &Feature) -> &'static str {
     match feature.stem() {
         b"openssl" => " (Rutile does not include OpenSSL)",
-        _ if feature.is_explicit() || with_installation(heap, |_| ()).is_some() => "",
+        _ if feature.is_explicit() || exists(heap) => "",
         _ => " (no standard library was found: install Ruby 3.1 or newer, or set RUTILE_STDLIB to its library)",
     }
 }
 
-pub fn native_extension_error(heap: &Heap, name: Str, path: &Path) -> Error {
+pub fn native_extension_error(heap: &Heap, path: &Path) -> Error {
     let gem = with_installation(heap, |installation| {
         let owner = installation.gems().iter().find(|gem| gem.folders.iter().any(|folder| path.starts_with(folder)));
         owner.map(|gem| format!(" of the gem {}", gem.name))
     });
     let (file, gem) = (path.display(), gem.flatten().unwrap_or_default());
     Error::new(sym!("LoadError"), format!("{file} is a C extension{gem}, and C extensions are not supported"))
-        .with(sym!("path"), name)
 }
 
 #[primitive(leaf)]
 fn installed_library(heap: &Heap) -> Option<Str> {
     with_installation(heap, |installation| path_string(heap, &installation.library))
+}
+
+#[primitive(leaf)]
+fn installed_native_folder(heap: &Heap) -> Option<Str> {
+    Some(path_string(heap, &with_installation(heap, Installation::native_folder)??))
 }
 
 #[primitive(allocates)]

@@ -21,6 +21,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 crate::core_source!("loading.rb");
+crate::core_library!("ripper", "ripper.rb");
 crate::core_library!("rbconfig", "rbconfig.rb");
 crate::core_library!("rbconfig/sizeof", "sizeof.rb");
 
@@ -134,13 +135,13 @@ fn require_method(vm: &mut Vm, _: Value, name: Value) -> Result<bool> {
 
 pub fn require(vm: &mut Vm, name: Str) -> Result<bool> {
     let feature = Feature::new(vm, name)?;
-    if let Some(library) = feature.core_library() {
+    if let Some(library) = feature.core_library().filter(|_| !features::has_file(vm, paths::as_path(name.bytes(vm)))) {
         return require_core_library(vm, library);
     }
     match resolve_anywhere(vm, &feature)? {
         Resolution::Loaded => Ok(false),
         Resolution::File(path) => require_file(vm, &path),
-        Resolution::NativeExtension(path) => Err(installed::native_extension_error(vm, name, &path)),
+        Resolution::NativeExtension(path) => Err(installed::native_extension_error(vm, &path)),
         Resolution::Missing => Err(load_error(vm, name, installed::explain_absence(vm, &feature))),
     }
 }
@@ -181,7 +182,7 @@ fn run_once(vm: &mut Vm, path: &Path, run: impl FnOnce(&mut Vm) -> Result<()>) -
             vm.warn_verbose(format!("loading in progress, circular require considered harmful - {}", path.display()))?;
             return Ok(false);
         }
-        if !vm.call(owner, sym!("alive?"), &[])?.is_truthy() {
+        if !vm.is_another_thread(owner) {
             break;
         }
         vm.sleep(Some(Duration::from_millis(2)))?;
@@ -205,7 +206,8 @@ fn run_once(vm: &mut Vm, path: &Path, run: impl FnOnce(&mut Vm) -> Result<()>) -
 fn caller_folder(vm: &mut Vm) -> Option<PathBuf> {
     let script = vm.caller_code()?.script;
     let name = script.real_path.get().unwrap_or(script.path).bytes(vm);
-    let folder = paths::as_path(name).parent().filter(|_| !name.starts_with(b"(eval at "))?;
+    let file = Some(paths::as_path(name)).filter(|_| !name.starts_with(b"(eval at "))?;
+    let folder = file.parent().unwrap_or(file);
     Some(if folder.as_os_str().is_empty() { ".".into() } else { folder.into() })
 }
 

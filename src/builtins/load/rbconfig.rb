@@ -30,7 +30,16 @@ module RbConfig
       "CROSS_COMPILING" => "no", "PATH_SEPARATOR" => ":", "NULLCMD" => ":", "SHELL" => "/bin/sh",
       "CC" => "cc", "CFLAGS" => "", "AR" => "ar", "STRIP" => "strip -S -x", "configure_args" => ""
     }
-    %w[archdir rubyarchdir topdir].each { |key| settings[key] = "#{library}/#{RUBY_PLATFORM}" }
+    native = Primitive.installed_native_folder
+    %w[archdir rubyarchdir topdir].each { |key| settings[key] = native || "#{library}/#{RUBY_PLATFORM}" }
+    if native
+      # RubyGems finds what the installed Ruby has built by these, and complains of gems that it takes to be unbuilt.
+      installed = File.binread("#{native}/rbconfig.rb")
+      %w[arch ENABLE_SHARED].each do |key|
+        settings[key] = installed[/CONFIG\["#{key}"\] = "([\w-]+)"/, 1]&.force_encoding("UTF-8") || settings[key]
+      end
+      settings["LIBRUBY"] = settings["LIBRUBY_SO"] = "libruby.so" if settings["ENABLE_SHARED"] == "yes"
+    end
     %w[site vendor].each do |kind|
       settings["#{kind}dir"] = "#{libraries}/#{kind}_ruby"
       settings["#{kind}libdir"] = "#{libraries}/#{kind}_ruby/#{version}"
