@@ -27,7 +27,7 @@ const POSIX: [Posix; 14] = [
     Posix { name: "cntrl", ascii: b"\0\x1F\x7F\x7F", unicode: r"\p{Cc}" },
     Posix { name: "graph", ascii: b"!~", unicode: r"[^\s\p{Cc}\p{Cn}]" },
     Posix { name: "lower", ascii: b"az", unicode: r"\p{Lowercase}" },
-    Posix { name: "print", ascii: b" ~", unicode: r"[^\p{Cc}\p{Cn}]" },
+    Posix { name: "print", ascii: b" ~", unicode: r"[^\p{Cc}\p{Cn}\p{Zl}\p{Zp}]" },
     Posix { name: "punct", ascii: b"!/:@[`{~", unicode: r"[\p{P}$+<=>^`|~]" },
     Posix { name: "upper", ascii: b"AZ", unicode: r"\p{Uppercase}" },
     DIGIT,
@@ -90,6 +90,7 @@ pub fn property(name: &[u8], charset: Charset) -> Option<CodeSet> {
     match (name.as_str(), charset) {
         ("punct", Charset::Utf8) => table(r"\p{P}"),
         ("xposixpunct", Charset::Utf8) => Some(Posix::named(b"punct")?.members(charset)),
+        ("unknown" | "zzzz", Charset::Utf8) => table(r"[\p{Cn}\p{Co}]"),
         ("cs" | "surrogate", Charset::Utf8) => Some(CodeSet::default()),
         (_, Charset::Utf8) if let Some(block) = name.strip_prefix("in").and_then(block) => Some(block),
         _ if let Some(class) = Posix::named(name.as_bytes()) => Some(class.members(charset)),

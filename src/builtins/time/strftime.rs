@@ -121,7 +121,7 @@ impl Writer<'_> {
             } else if byte == b'%'
                 && let Some((style, letter, len)) = read_directive(format)
             {
-                if style.width + self.out.len() > self.max_width {
+                if style.width.saturating_add(self.out.len()) > self.max_width {
                     return Err(Refusal::TooWide);
                 } else if self.directive(style, letter)? {
                     format = &format[len..];
