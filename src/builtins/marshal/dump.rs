@@ -8,6 +8,7 @@ use crate::builtins::{exception, module, regexp, structure};
 
 /// How many more levels of nesting are allowed, if there is a limit.
 type Depth = Option<u64>;
+type Entries = Vec<(Symbol, Value)>;
 
 struct Dumper<'a> {
     vm: &'a mut Vm,
@@ -129,7 +130,7 @@ impl Dumper<'_> {
     }
 
     /// The hidden instance variables of `value`, and the visible ones.
-    fn entries(&self, value: Value) -> (Vec<(Symbol, Value)>, Vec<(Symbol, Value)>) {
+    fn entries(&self, value: Value) -> (Entries, Entries) {
         self.vm.ivar_entries(value).into_iter().partition(|&(name, _)| !is_visible_ivar(self.vm, name))
     }
 

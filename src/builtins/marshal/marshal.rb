@@ -33,10 +33,10 @@ module Marshal
   end
 
   def self.__pair(parts, kind)
-    raise TypeError, "wrong argument type #{Primitive.class_of(parts)} (expected Array)" unless Primitive.is_array(parts)
-    raise ArgumentError, "marshaled #{kind} must have an array whose length is 2 but #{parts.size}" unless parts.size == 2
+    raise TypeError, "wrong argument type #{Primitive.class_of(parts)} (expected Array)" unless Array === parts
+    return parts if parts.size == 2
 
-    parts
+    raise ArgumentError, "marshaled #{kind} must have an array whose length is 2 but #{parts.size}"
   end
 end
 

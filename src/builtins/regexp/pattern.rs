@@ -47,7 +47,9 @@ pub struct Compiled {
 
 /// Recently compiled patterns, so that a Regexp built in a loop is parsed once.
 #[derive(Default)]
-pub struct Cache(RefCell<foldhash::HashMap<Box<[u8]>, (Options, Rc<Compiled>)>>);
+pub struct Cache(RefCell<BySource>);
+
+type BySource = foldhash::HashMap<Box<[u8]>, (Options, Rc<Compiled>)>;
 
 impl Cache {
     const CAPACITY: usize = 256;
@@ -330,7 +332,7 @@ fn pattern_from(vm: &mut Vm, source: Value, options: Option<Value>) -> Result<Pa
     } else if options.is_truthy() {
         if options != Value::TRUE {
             let shown = vm.inspect_text(options)?;
-            vm.warn_verbose(&format!("expected true or false as ignorecase: {shown}"))?;
+            vm.warn_verbose(format!("expected true or false as ignorecase: {shown}"))?;
         }
         Flags::IGNORECASE
     } else {

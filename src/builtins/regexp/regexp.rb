@@ -63,7 +63,7 @@ class MatchData
     return found if keys.size > all.size
 
     keys.each do |key|
-      raise TypeError, "wrong argument type #{Primitive.class_of(key)} (expected Symbol)" unless Primitive.is_symbol(key)
+      raise TypeError, "wrong argument type #{Primitive.class_of(key)} (expected Symbol)" unless Symbol === key
       break unless all.key?(key)
 
       found[key] = all[key]

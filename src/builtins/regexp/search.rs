@@ -165,7 +165,7 @@ fn adapt(vm: &mut Vm, pattern: &Pattern, subject: Str) -> Result<Option<Rc<Compi
             let message = format!("incompatible encoding regexp match ({ours} regexp with {theirs} string)");
             return Err(Error::incompatible_encodings(message));
         } else if pattern.flags.contains(Flags::NOENCODING) && theirs != Encoding::BINARY {
-            vm.warn(&format!("historical binary regexp match /.../n against {} string", theirs.name()))?;
+            vm.warn(format!("historical binary regexp match /.../n against {} string", theirs.name()))?;
         }
     }
     let charset = pattern::charset_of(theirs).ok_or_else(|| pattern::unsupported(theirs))?;

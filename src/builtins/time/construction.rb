@@ -26,7 +26,8 @@ class Time
     alias mktime local
   end
 
-  private def initialize(year = Primitive.undefined, mon = Primitive.undefined, mday = nil, hour = nil, min = nil, sec = nil, zone = nil, precision: 9, **options)
+  private def initialize(year = Primitive.undefined, mon = Primitive.undefined, mday = nil, hour = nil, min = nil,
+                         sec = nil, zone = nil, precision: 9, **options)
     raise TypeError, "already initialized #{Primitive.class_of(self)}" if Primitive.time_is_initialized(self)
 
     keyword_zone = Time.__zone_option(options)
@@ -49,9 +50,9 @@ class Time
     return if options.empty?
 
     unknown = options.keys - [:in]
-    raise ArgumentError, "unknown keyword#{"s" if unknown.size > 1}: #{unknown.map(&:inspect).join(", ")}" if unknown.any?
+    return options[:in] if unknown.empty?
 
-    options[:in]
+    raise ArgumentError, "unknown keyword#{"s" if unknown.size > 1}: #{unknown.map(&:inspect).join(", ")}"
   end
 
   # The arguments of `Time.utc` and `Time.local`: up to seven fields, or the ten of `to_a`.
@@ -111,7 +112,9 @@ class Time
   def __parse(text, zone, precision)
     raise ArgumentError, "time string should have ASCII compatible encoding" unless text.encoding.ascii_compatible?
 
-    parts = Primitive.regexp_captures(/\A([-+]?\d+)(?:-(\d*))?(?:-(\d*))?(?:(?:T|\s+)(\d+)(?::(\d*))?(?::(\d*))?(?:\.(\d*))?)?(?:\s*(\S+))?\z/, text.b)
+    parts = Primitive.regexp_captures(/\A([-+]?\d+) (?:-(\d*))? (?:-(\d*))?
+                                       (?:(?:T|\s+)(\d+) (?::(\d*))? (?::(\d*))? (?:\.(\d*))?)?
+                                       (?:\s*(\S+))?\z/x, text.b)
     raise ArgumentError, "can't parse: #{text.inspect}" unless parts
 
     year, month, day, hour, min, sec, digits, written_zone = parts

@@ -217,7 +217,8 @@ class Time
       Primitive.marshal_annotate(data, :nano_num, nanos.numerator)
       Primitive.marshal_annotate(data, :nano_den, nanos.denominator)
     end
-    Primitive.marshal_annotate(data, :submicro, [format("%03d0", nsec % 1000).delete_suffix("00")].pack("H*")) if nanos >= 1
+    digits = format("%03d0", nsec % 1000).delete_suffix("00")
+    Primitive.marshal_annotate(data, :submicro, [digits].pack("H*")) if nanos >= 1
     Primitive.marshal_annotate(data, :offset, utc_offset) unless utc?
     Primitive.marshal_annotate(data, :zone, __zone_object ? zone.name : zone)
     data
@@ -242,7 +243,9 @@ class Time
       end
       seconds = Primitive.time_from_fields(year, date[10, 4] + 1, date[5, 5], date[0, 5], clock[26, 6], clock[20, 6])
       time.__set(seconds, clock[0, 20] * 1000 + __loaded_nanos(data))
-      date[30] == 1 ? time : __restore_zone(time, Primitive.marshal_annotation(data, :offset), Primitive.marshal_annotation(data, :zone))
+      return time if date[30] == 1
+
+      __restore_zone(time, Primitive.marshal_annotation(data, :offset), Primitive.marshal_annotation(data, :zone))
     end
   end
 
