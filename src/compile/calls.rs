@@ -120,15 +120,30 @@ impl<'a> Compiler<'a> {
     }
 
     fn note_call(&mut self, node: &CallNode<'a>) {
+        let first_argument = || node.arguments()?.arguments().first();
         match node.name().as_slice() {
             b"instance_eval" | b"class_eval" | b"module_eval" if node.block().is_none() => {
                 self.traits().reflects = true
             }
             b"print" if node.arguments().is_none() => self.traits().reads_last_match = true,
             b"~" => self.scope.inverts = true,
+            b"send" | b"__send__" | b"method"
+                if let Some(name) = first_argument().and_then(|name| name.as_string_node()) =>
+            {
+                self.note_name(name.unescaped());
+            }
             // Kernel's are private, so on another receiver these are other methods.
             b"binding" | b"eval" | b"local_variables"
                 if node.receiver().is_some_and(|receiver| !is_self_or_kernel(&receiver)) => {}
+            b"eval"
+                if node.receiver().is_some()
+                    || matches!(
+                        first_argument(),
+                        Some(Node::StringNode { .. } | Node::InterpolatedStringNode { .. })
+                    ) =>
+            {
+                self.traits().reflects = true;
+            }
             name => self.note_name(name),
         }
     }

@@ -106,6 +106,8 @@ impl<'a> Compiler<'a> {
     ) {
         let depth = self.scope.depth;
         let [next, redo, finished, done] = std::array::from_fn(|_| self.label());
+        // The statement's own line event is not for every turn.
+        self.emit_if(!self.scope.pending_events.is_empty() && !self.options.is_core, Insn::Nop);
         let header = self.here();
         self.scope.regions.push(Region::Loop(Loop { next, redo, done, depth, used }));
         if !tests_last {

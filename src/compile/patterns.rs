@@ -399,7 +399,7 @@ impl<'a> Compiler<'a> {
         self.responds_to(subject, &AS_HASH);
         self.require(failure, "%p does not respond to #deconstruct_keys", &[subject]);
         self.fetch(subject);
-        let wants_all = pairs.is_empty() || rest_target.is_some();
+        let wants_all = pairs.is_empty() || removes;
         self.put(if wants_all { Literal::Nil } else { Literal::Array(pairs.iter().map(|(key, _)| *key).collect()) });
         self.take_apart(&AS_HASH, 1);
         if removes {

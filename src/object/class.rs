@@ -183,6 +183,12 @@ impl Heap {
         }
     }
 
+    /// A singleton class that the program is to hold. It gets one of its own, to find its superclass's class methods.
+    pub fn exposed_singleton_class(&self, value: Value) -> Result<Class> {
+        let singleton = self.singleton_class(value)?;
+        self.singleton_class(singleton.value()).and(Ok(singleton))
+    }
+
     fn make_singleton_class(&self, cell: crate::heap::Cell) -> Class {
         let value = cell.value();
         let former = self.dispatch_class(value);
@@ -190,8 +196,7 @@ impl Heap {
             Some(parent) => self.singleton_class(parent.value()).unwrap_or(former),
             None => former,
         };
-        // Until it has a singleton class of its own, it answers to the class methods of its superclass.
-        let singleton = self.blank_class(ClassRole::Singleton, superclass.value().class_id());
+        let singleton = self.blank_class(ClassRole::Singleton, self.core_class(sym!("Class")).id);
         singleton.attached.set(Some(value));
         self.link_superclass(singleton, superclass);
         if value.is_frozen() {

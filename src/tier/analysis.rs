@@ -36,6 +36,8 @@ pub struct Analysis {
     pub loops: Vec<Loop>,
     /// Before each instruction. What a block reads is always live.
     live: Vec<LocalSet>,
+    /// Set once a Binding has been taken where none was foreseen.
+    pub all_are_live: std::cell::Cell<bool>,
     assigned_by_blocks: LocalSet,
     assigned: LocalSet,
 }
@@ -92,6 +94,7 @@ impl Analysis {
         Self {
             loops: loops.collect(),
             live: liveness(iseq, &read_by_blocks),
+            all_are_live: iseq.traits.reflects.into(),
             assigned: assigned_in(&iseq.insns),
             assigned_by_blocks,
         }
@@ -106,7 +109,7 @@ impl Analysis {
     }
 
     pub fn is_live(&self, pc: Label, local: Local) -> bool {
-        self.live[pc.index()].contains(local)
+        self.all_are_live.get() || self.live[pc.index()].contains(local)
     }
 
     pub fn is_assigned_by_blocks(&self, local: Local) -> bool {

@@ -162,14 +162,16 @@ impl Managed for CodeState {
 
 impl CodeState {
     pub fn of(heap: &Heap, code: Gc<Code>) -> Gc<Self> {
-        code.tier_state.get().and_then(Value::cast).unwrap_or_else(|| {
+        let state = code.tier_state.get().and_then(Value::cast).unwrap_or_else(|| {
             let (entries, inlined_in, cost) = Default::default();
             let state =
                 Gc::hidden(heap, Self { analysis: Rc::new(Analysis::of(&code.iseq)), entries, inlined_in, cost });
             code.tier_state.set(Some(state.value()));
             code.write_barrier(heap);
             state
-        })
+        });
+        state.analysis.all_are_live.update(|all| all || code.is_exposed.get());
+        state
     }
 
     pub fn of_unit(unit: Gc<Unit>) -> Gc<Self> {

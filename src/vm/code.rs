@@ -181,6 +181,8 @@ pub struct Code {
     pub match_level: Option<Level>,
     /// For a split copy and the blocks in it, the code whose call site owns the copy.
     pub split_for: Option<Gc<Code>>,
+    /// Whether a Binding or an `eval` has reached a frame of it, so that a local may be read where no code reads it.
+    pub is_exposed: Cell<bool>,
     /// Only `using` changes them, in code that is being interpreted.
     pub refinements: Cell<Option<Gc<Refinements>>>,
     /// The tier's own record.
@@ -294,6 +296,7 @@ impl Blueprint {
             sites: iseq.calls.iter().map(|_| OnceCell::new()).collect(),
             children: iseq.children.iter().map(|_| Cell::new(None)).collect(),
             twin: Cell::new(None),
+            is_exposed: Cell::new(false),
             refinements: Cell::new(refinements),
             role,
             script,

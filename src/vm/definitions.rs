@@ -27,7 +27,7 @@ impl Vm {
     ) -> Result<Value> {
         let iseq = frame.code.iseq.children[body.index()].clone();
         let class = match kind {
-            ClassKind::Singleton => self.singleton_class(scope)?,
+            ClassKind::Singleton => self.exposed_singleton_class(scope)?,
             _ => {
                 let scope = self.constant_scope(scope)?;
                 self.open_class(kind, scope, iseq.name, is_scoped, superclass)?

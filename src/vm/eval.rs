@@ -44,6 +44,7 @@ impl Scope {
     /// Compiled code keeps locals that no block assigns in registers across calls, which a Binding can now get round.
     pub fn exposed(self, heap: &Heap) -> Self {
         for code in self.code.scopes().filter(|code| !code.iseq.traits.reflects) {
+            code.is_exposed.set(true);
             if !code.script.binding_taken.replace(true) {
                 heap.assumptions.break_one(Assumption::NoBinding(code.script.cell().address()));
             }
@@ -166,7 +167,9 @@ impl Vm {
     /// `class_eval` and `instance_eval` with a String: the caller's variables, and `class` as the innermost scope.
     pub fn eval_in_class(&mut self, source: Str, class: Class, this: Value, path: &[u8], line: i32) -> Result<Value> {
         let outer = self.caller_scope()?;
-        let outer = Scope { this, definee: Value::NIL, cref: Cref::nested(self, class, outer.cref), ..outer };
+        // An Integer or a Symbol has no singleton class for `def` to go into.
+        let definee = if this.cell().is_none() { Value::TRUE } else { Value::NIL };
+        let outer = Scope { this, definee, cref: Cref::nested(self, class, outer.cref), ..outer };
         let scope = self.eval_scope(outer, source, path, line)?;
         self.run_in_scope(scope)
     }

@@ -82,12 +82,7 @@ fn class(heap: &Heap, this: Value) -> Class {
 #[method(Kernel, "singleton_class")]
 fn singleton_class(vm: &mut Vm, this: Value) -> Result<Class> {
     crate::builtins::string::thaw(vm, this)?;
-    let singleton = vm.singleton_class(this)?;
-    // Methods of the singleton classes of its ancestors' singleton classes must be found from it.
-    if this.is::<Class>() {
-        vm.singleton_class(singleton.value())?;
-    }
-    Ok(singleton)
+    vm.exposed_singleton_class(this)
 }
 
 fn class_argument(value: Value) -> Result<Class> {
