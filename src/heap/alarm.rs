@@ -52,6 +52,17 @@ impl Alarm {
         }
     }
 
+    /// The same without a fence, for switching fibers. A request that another thread makes at this very moment may not
+    /// ring until the next one does.
+    #[inline]
+    pub fn rearm_quickly(&self, stack_limit: usize) {
+        self.stack_limit.store(stack_limit, Relaxed);
+        std::sync::atomic::compiler_fence(SeqCst);
+        if self.requests.load(Relaxed) != 0 {
+            self.stack_limit.store(usize::MAX, Relaxed);
+        }
+    }
+
     #[inline(always)]
     pub fn rings_at(&self, stack_pointer: usize) -> bool {
         stack_pointer < self.stack_limit.load(Relaxed)

@@ -3,16 +3,16 @@
 use rutile_jit::layout::{GRANULE, MAX_INLINE_CELL, Run, inline_size_class};
 use std::ptr::NonNull;
 
-pub const BLOCK_SIZE: usize = 256 << 10;
+pub const BLOCK_SIZE: usize = 64 << 10;
 /// Anything larger has an allocation of its own.
-pub const MAX_CELL: usize = 32 << 10;
+pub const MAX_CELL: usize = 8 << 10;
 const INLINE_CLASSES: usize = MAX_INLINE_CELL / GRANULE;
 /// Beyond the inline classes there are four for each doubling.
 pub const SIZE_CLASSES: usize = INLINE_CLASSES + 4 * (MAX_CELL / MAX_INLINE_CELL).ilog2() as usize;
 const BITMAP_WORDS: usize = BLOCK_SIZE / GRANULE / 64;
 const FIRST_CELL: usize = size_of::<BlockHeader>().next_multiple_of(64);
 /// Runs are cut to this, so that pacing sees memory as it is used and not a block at a time.
-const MAX_RUN: usize = 32 << 10;
+const MAX_RUN: usize = 16 << 10;
 
 #[inline(always)]
 pub const fn size_class(bytes: usize) -> usize {

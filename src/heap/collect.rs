@@ -9,9 +9,9 @@ use super::{Cell, ClassId, Liveness, Space, Tracer, Value, managed};
 use rutile_jit::layout::WORD;
 use std::time::{Duration, Instant};
 
-const MIN_NURSERY: usize = 4 << 20;
+const MIN_NURSERY: usize = 2 << 20;
 const MAX_NURSERY: usize = 64 << 20;
-const MIN_OLD_LIMIT: usize = 16 << 20;
+const MIN_OLD_LIMIT: usize = 6 << 20;
 /// Cells with destructors hold memory and descriptors that pacing cannot see.
 const MIN_FINALIZABLE_LIMIT: usize = 20_000;
 
@@ -121,7 +121,8 @@ impl State {
         old.drain(..).for_each(|cell| tracer.scan(cell));
         let repeated_work = tracer.work;
         tracer.drain();
-        let Tracer { gray, unprotected, .. } = tracer;
+        let Tracer { mut gray, unprotected, .. } = tracer;
+        gray.shrink_to(1 << 16);
         (self.pacing.gray, self.unprotected, self.remembered) = (gray, unprotected, old);
         repeated_work
     }

@@ -10,11 +10,24 @@ use std::collections::VecDeque;
 /// Where a Hash keeps its default, after its `Sequence` and two counts.
 pub const HASH_DEFAULT: usize = size_of::<Sequence<Value>>() + WORD;
 
+const PREFETCH_DISTANCE: usize = 16;
+
+#[inline(always)]
+fn prefetch(cell: Cell) {
+    // SAFETY: a prefetch has no effect but on the cache.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        std::arch::x86_64::_mm_prefetch(cell.at::<i8>(0), std::arch::x86_64::_MM_HINT_T0);
+        #[cfg(target_arch = "aarch64")]
+        std::arch::asm!("prfm pstl1keep, [{}]", in(reg) cell.address(), options(nostack, readonly, preserves_flags));
+    }
+}
+
 pub struct Tracer<'a> {
     pub(super) state: &'a State,
     pub(super) roots: &'a dyn Roots,
     pub(super) full: bool,
-    /// Marked, and not yet looked into.
+    /// Reached, and not yet looked at.
     pub(super) gray: Vec<Cell>,
     pub(super) unprotected: Vec<Cell>,
     /// Words looked at, as a measure of work.
@@ -32,21 +45,18 @@ impl Tracer<'_> {
         self.full
     }
 
+    /// Marks a cell, and says whether it was unmarked.
     #[inline(always)]
-    fn mark(&mut self, cell: Cell) {
+    fn mark(&mut self, cell: Cell) -> bool {
         // Old cells are known by their header, which spares a look at the block.
         if !self.full && cell.has_flag(flag::WATCHED) {
-            return;
+            return false;
         }
-        let unmarked = if cell.has_flag(LARGE) {
-            self.state.large.get(&cell.address()).is_some_and(|large| !large.marked.replace(true))
-        } else {
-            // SAFETY: a cell that is not large is in a block.
-            unsafe { Block::containing(cell.address()) }.mark(cell.address())
-        };
-        if unmarked {
-            self.gray.push(cell);
+        if cell.has_flag(LARGE) {
+            return self.state.large.get(&cell.address()).is_some_and(|large| !large.marked.replace(true));
         }
+        // SAFETY: a cell that is not large is in a block.
+        unsafe { Block::containing(cell.address()) }.mark(cell.address())
     }
 
     /// Treats each word in a range of addresses as a possible pointer.
@@ -64,14 +74,26 @@ impl Tracer<'_> {
             };
             if let Some(start) = start {
                 // SAFETY: it is the start of a valid cell.
-                self.mark(unsafe { Cell::from_address(start) });
+                self.gray.push(unsafe { Cell::from_address(start) });
             }
         }
     }
 
+    /// Marking waits on memory, so each cell is fetched a few turns before it is read.
     pub(super) fn drain(&mut self) {
-        while let Some(cell) = self.gray.pop() {
-            self.scan(cell);
+        let mut fetched = [None; PREFETCH_DISTANCE];
+        let mut waiting = 0;
+        for turn in (0..PREFETCH_DISTANCE).cycle() {
+            let next = self.gray.pop().inspect(|&cell| prefetch(cell));
+            waiting += usize::from(next.is_some());
+            if let Some(cell) = std::mem::replace(&mut fetched[turn], next) {
+                waiting -= 1;
+                if self.mark(cell) {
+                    self.scan(cell);
+                }
+            } else if waiting == 0 {
+                return;
+            }
         }
     }
 
@@ -173,14 +195,14 @@ impl Trace for Value {
     #[inline(always)]
     fn trace(&self, tracer: &mut Tracer) {
         if let Some(cell) = self.cell() {
-            tracer.mark(cell);
+            tracer.gray.push(cell);
         }
     }
 }
 
 impl<T> Trace for Gc<T> {
     fn trace(&self, tracer: &mut Tracer) {
-        tracer.mark(self.cell());
+        tracer.gray.push(self.cell());
     }
 }
 

@@ -87,6 +87,9 @@ impl Heap {
             self.insert_modules(host, class, &stretch, &modules, mixin);
         }
         class.for_each_heir(self, |heir| _ = self.assumptions.break_one(Assumption::Ancestors(heir.id)));
+        if modules.iter().any(|module| !module.class_variables.borrow().is_empty()) {
+            self.constant_epoch.update(|epoch| epoch + 1);
+        }
         for module in modules {
             module.method_names().into_iter().for_each(|name| self.method_changed(class, name));
             module.constant_names().into_iter().for_each(|name| self.constant_changed(name));

@@ -6,7 +6,7 @@ use super::unit::Unit;
 use crate::heap::{ClassId, Gc, Value};
 use crate::iseq::{CallFlags, CaseId, Insn};
 use crate::object::{Array, Class, Hash, Str, Symbol};
-use crate::vm::{Caller, Code, HashEntry, IvarCache, Seen, Site, Slot, Vm, operators};
+use crate::vm::{Caller, Code, HashEntry, IvarCache, JumpTarget, Seen, Site, Slot, Vm, operators};
 use rutile_jit::abi::{Address, Runtime};
 use rutile_jit::ir::IntegerOp;
 use std::cell::Cell;
@@ -149,6 +149,12 @@ pub unsafe extern "C" fn new_array(vm: &Vm, count: usize, elements: *const Value
 pub unsafe extern "C" fn new_env(vm: &Vm, count: usize, words: *const Value) -> Value {
     // SAFETY: the builder passes that many.
     vm.allocate_words(crate::vm::Env::HEADER, unsafe { std::slice::from_raw_parts(words, count) }, 0).value()
+}
+
+/// A `return`, or a `break` from the block with this index if that is not negative.
+pub extern "C" fn new_jump(vm: &Vm, env: crate::vm::Env, child: i64, value: Value) -> Value {
+    let target = u32::try_from(child).map_or(JumpTarget::Return(env), |child| JumpTarget::Break(env, crate::iseq::ChildId(child)));
+    vm.jump(target, value).as_value().into()
 }
 
 /// Of different Symbols and their values, in turn.

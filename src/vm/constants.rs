@@ -177,6 +177,10 @@ impl Vm {
         Ok(value.into())
     }
 
+    pub(crate) fn quiet_lexical_constant(&self, cref: Gc<Cref>, name: Symbol) -> Option<Constant> {
+        searched_lexically(self, cref).find_map(|owner| owner.own_constant(name))
+    }
+
     /// What that instruction would push, if finding out runs no Ruby code.
     pub(crate) fn quiet_constant_path(&self, code: Gc<Code>, path: PathId) -> Option<Value> {
         let path = &code.iseq.paths[path.index()];
@@ -188,7 +192,7 @@ impl Vm {
                     .constant_entry(scope.cast()?, name, Lookup::SCOPED)
                     .map(|(_, found)| found)
                     .filter(|found| !found.is_private),
-                None => searched_lexically(self, code.cref).find_map(|owner| owner.own_constant(name)),
+                None => self.quiet_lexical_constant(code.cref, name),
             };
             match constant? {
                 Constant { value: ConstantValue::Set(value), is_deprecated: false, loader: None, .. } => {

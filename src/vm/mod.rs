@@ -69,7 +69,7 @@ pub struct Vm {
     pending: Option<Value>,
     pub(crate) handoff: Handoff,
     /// `$!`
-    error_info: Value,
+    pub(crate) error_info: Value,
     pub scheduler: scheduler::Scheduler,
     pub main_object: Value,
     /// `$VERBOSE`

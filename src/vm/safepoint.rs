@@ -150,7 +150,12 @@ impl Vm {
 
     #[inline]
     pub(super) fn rearm(&self) {
-        self.alarm.rearm(if self.collector.stress.is_some() { usize::MAX } else { self.scheduler.stack_limit });
+        self.alarm.rearm(self.armed_limit());
+    }
+
+    #[inline]
+    pub(super) fn armed_limit(&self) -> usize {
+        if self.collector.stress.is_some() { usize::MAX } else { self.scheduler.stack_limit }
     }
 
     pub fn set_gc_stress(&mut self, period: Option<NonZeroU32>) {

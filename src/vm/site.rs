@@ -10,6 +10,7 @@ use crate::object::{Body, Class, Method, Symbol, Visibility};
 use crate::sym;
 use std::cell::{Cell, OnceCell, RefCell};
 
+const MAX_NAMES: usize = 256;
 const MAX_BLOCKS: usize = 4;
 /// How many split copies may lead to one another.
 const MAX_SPLIT_DEPTH: usize = 10;
@@ -31,6 +32,8 @@ pub enum Route {
     },
     ProcCall,
     InstanceExec,
+    /// `instance_eval` with a block.
+    InstanceEval,
     BlockGiven,
     /// To `method_missing`, which is this code if it is written in Ruby.
     Missing(Missing, Option<Gc<Code>>),
@@ -56,15 +59,14 @@ pub struct Site {
     pub is_super: bool,
     is_positional: bool,
     first: OnceCell<Box<Target>>,
-    /// It has met more classes, blocks or names than it keeps.
+    /// It has met more classes or blocks than it keeps.
     pub is_megamorphic: Cell<bool>,
     /// It has met more classes than it keeps.
     is_full: Cell<bool>,
     /// The code of the Procs that it has called, and how often.
     blocks: [(Cell<Option<Gc<Code>>>, Cell<u32>); MAX_BLOCKS],
     /// For `send`, a site for each name. They never move.
-    #[allow(clippy::vec_box)]
-    named: RefCell<Vec<Box<Site>>>,
+    named: RefCell<indexmap::IndexMap<(Symbol, bool), Box<Site>, foldhash::fast::RandomState>>,
     /// For `&:name`, a Proc of its own, so that the call inside has its own cache.
     pub symbol_proc: Cell<Option<Proc>>,
     /// The least and the most elements that its splat has had.
@@ -93,13 +95,13 @@ impl Trace for Site {
             }
         }
         self.blocks.iter().for_each(|(code, _)| tracer.visit(code));
-        tracer.visit(&self.named);
+        self.named.borrow().values().for_each(|site| tracer.visit(site));
         tracer.visit(&self.symbol_proc);
     }
 }
 
 impl Site {
-    /// Classes, or names given to `send`, that one site remembers.
+    /// How many classes one site remembers.
     pub const MAX_TARGETS: usize = 16;
 
     pub(super) fn new(code: Gc<Code>, info: CallInfo, is_super: bool) -> Self {
@@ -127,19 +129,24 @@ impl Site {
 
     /// The sites that `send` has made here.
     pub fn named_sites(&self) -> impl Iterator<Item = &Site> {
+        (0..).map_while(|index| self.named.borrow().get_index(index).map(|(_, site)| self.lend(site)))
+    }
+
+    fn lend(&self, named: &Site) -> &Site {
         // SAFETY: a named site is boxed, and dropped only with its owner.
-        (0..).map_while(|index| self.named.borrow().get(index).map(|site| unsafe { &*std::ptr::from_ref(&**site) }))
+        unsafe { &*std::ptr::from_ref(named) }
     }
 
     /// The site for `send(name, ...)`, whose arguments are this one's without the first.
+    #[inline]
     pub fn named(&self, name: Symbol, is_public: bool) -> Option<&Site> {
-        let is_same =
-            |site: &&Site| site.info.name == name && site.info.flags.contains(CallFlags::FUNCTION) != is_public;
-        if let Some(site) = self.named_sites().find(is_same) {
-            return Some(site);
-        }
-        if self.named.borrow().len() == Self::MAX_TARGETS {
-            self.is_megamorphic.set(true);
+        let known = self.named.borrow().get(&(name, is_public)).map(|site| self.lend(site));
+        known.or_else(|| self.add_named(name, is_public))
+    }
+
+    #[cold]
+    fn add_named(&self, name: Symbol, is_public: bool) -> Option<&Site> {
+        if self.named.borrow().len() == MAX_NAMES {
             return None;
         }
         let mut info = CallInfo { name, argc: self.info.argc - 1, ..self.info.clone() };
@@ -148,8 +155,7 @@ impl Site {
         if self.info.flags.contains(CallFlags::SPLAT) && self.leading_arguments() == 0 {
             info.argc += 1;
         }
-        self.named.borrow_mut().push(Box::new(Self::new(self.code, info, false)));
-        self.named_sites().last()
+        Some(self.lend(self.named.borrow_mut().entry((name, is_public)).or_insert(Box::new(Self::new(self.code, info, false)))))
     }
 
     /// How many elements its splat has always had.
@@ -271,6 +277,7 @@ impl Site {
                 (_, name) if name == sym!("send") || name == sym!("__send__") => Route::Send { is_public: false },
                 (_, name) if name == sym!("public_send") => Route::Send { is_public: true },
                 (_, name) if name == sym!("instance_exec") => Route::InstanceExec,
+                (_, name) if name == sym!("instance_eval") && self.info.argc == 0 => Route::InstanceEval,
                 (_, name) if name == sym!("block_given?") => Route::BlockGiven,
                 _ => Route::Native(builtin),
             },
@@ -308,6 +315,9 @@ impl Site {
         operands: &[Value],
         block: Option<Proc>,
     ) -> Result<Value> {
+        if self.is_full.get() && self.is_positional && let Some(code) = self.public_code(vm, receiver) {
+            return vm.invoke_positional(code, receiver, operands, block);
+        }
         match self.positional_target(vm, receiver) {
             Some(target) => target.call_positional(vm, || self, caller, receiver, operands, block),
             None => self.call_generally(vm, caller, receiver, operands, block),
@@ -326,6 +336,17 @@ impl Site {
         vm.with_given(self, operands, block, |vm, given| self.dispatch(vm, caller, receiver, given))
     }
 
+    /// The usual case of a site that has met too many classes to search them.
+    #[inline]
+    fn public_code(&self, vm: &Vm, receiver: Value) -> Option<Gc<Code>> {
+        let method = vm.find_method(receiver.class_id(), self.info.name)?;
+        let is_allowed = method.visibility == Visibility::Public || self.info.flags.contains(CallFlags::FUNCTION);
+        match method.body.get() {
+            Body::Code(code) if is_allowed && !self.is_super && self.code.refinements.get().is_none() => Some(code),
+            _ => None,
+        }
+    }
+
     /// A target that is up to date, and that [`Target::call_positional`] may be used with.
     #[inline(always)]
     pub(super) fn positional_target(&self, vm: &Vm, receiver: Value) -> Option<&Target> {
@@ -338,12 +359,6 @@ impl Site {
         let passing;
         let target = match self.target(vm, receiver.class_id())? {
             Some(target) => target,
-            None if let (Some(method), _) = self.look_up(vm, vm.dispatch_class(receiver))?
-                && let Body::Code(code) = method.body.get()
-                && method.visibility != Visibility::Protected =>
-            {
-                return vm.invoke(code, receiver, given);
-            }
             None => {
                 passing = Target::new(vm.dispatch_class(receiver));
                 self.resolve(vm, &passing, false)?;
@@ -384,14 +399,14 @@ impl Site {
                 self.note_block(vm, closure.code());
                 vm.call_closure(closure, given)
             }
-            (Route::InstanceExec, ..) if let Some(block) = given.block => {
+            (route @ (Route::InstanceExec | Route::InstanceEval), positional, _) if let Some(block) = given.block => {
+                let positional = if matches!(route, Route::InstanceEval) { std::slice::from_ref(&receiver) } else { positional };
                 self.note_block(vm, block.code());
                 vm.call_closure(
                     block.with_self(vm, receiver, super::Definee::Singleton),
-                    Given { block: None, ..given },
-                )
+                    Given { block: None, positional, ..given })
             }
-            (Route::BlockGiven, ..)
+            (Route::BlockGiven | Route::InstanceEval, ..)
                 if caller.is_compiled
                     && let Some(Body::Native(builtin)) = target.body() =>
             {
@@ -518,11 +533,15 @@ impl Target {
                 count(&self.hits);
                 site.call_block(vm, Some(closure), arguments)
             }
-            _ => site.dispatch(
-                vm,
-                caller,
-                receiver,
-                Given { positional: arguments, keywords: super::GivenKeywords::None, block },
+            (Route::Send { is_public }, _)
+                if let [name, rest @ ..] = arguments
+                    && let Some(named) = name.cast().and_then(|name| site.named(name, is_public)) =>
+            {
+                count(&self.hits);
+                self.note(Seen::operands(super::Types::empty(), super::Types::SYMBOL));
+                named.call(vm, Caller { this: Value::UNDEFINED, ..caller }, receiver, rest, block)
+            }
+            _ => site.dispatch(vm, caller, receiver, Given { positional: arguments, keywords: super::GivenKeywords::None, block },
             ),
         }
     }

@@ -1,6 +1,7 @@
 //! Class variables.
 
-use super::{Cref, Error, Result, Vm};
+use super::profile::Cached;
+use super::{Code, Cref, Error, Result, Slot, Vm};
 use crate::heap::{Gc, Value};
 use crate::object::{Class, Symbol};
 
@@ -36,6 +37,36 @@ impl Vm {
         }
     }
 
+    /// The owner that an instruction found last. Its scope keeps that alive, and a new variable anywhere makes it stale.
+    fn cached_owner(&self, slot: &Slot) -> Option<Class> {
+        Some(slot.value().get()).filter(|cached| cached.epoch == self.constant_epoch.get())?.value?.cast()
+    }
+
+    fn cache_owner(&self, slot: &Slot, base: Class, name: Symbol) {
+        let value = self.class_variable_owner(base, name).map(|(owner, _)| owner.value());
+        slot.value().set(Cached { epoch: self.constant_epoch.get(), value });
+    }
+
+    pub(super) fn read_class_variable(&self, code: Gc<Code>, slot: &Slot, name: Symbol) -> Result<Value> {
+        if let Some(value) = self.cached_owner(slot).and_then(|owner| owner.class_variables.borrow().get(&name).copied()) {
+            return Ok(value);
+        }
+        let base = self.class_variable_base(code.cref)?;
+        self.class_variable(base, name).inspect(|_| self.cache_owner(slot, base, name))
+    }
+
+    pub(super) fn write_class_variable(&self, code: Gc<Code>, slot: &Slot, name: Symbol, value: Value) -> Result<()> {
+        if let Some(owner) = self.cached_owner(slot).filter(|owner| !owner.value().is_frozen())
+            && let Some(place) = owner.class_variables.borrow_mut().get_mut(&name)
+        {
+            *place = value;
+            self.write_barrier_for(owner.cell(), value);
+            return Ok(());
+        }
+        let base = self.class_variable_base(code.cref)?;
+        self.set_class_variable(base, name, value).map(|()| self.cache_owner(slot, base, name))
+    }
+
     pub fn class_variable(&self, class: Class, name: Symbol) -> Result<Value> {
         let value = self.sole_owner(class, name)?.and_then(|owner| owner.class_variables.borrow().get(&name).copied());
         let message =
@@ -46,7 +77,9 @@ impl Vm {
     pub fn set_class_variable(&self, class: Class, name: Symbol, value: Value) -> Result<()> {
         let owner = self.sole_owner(class, name)?.unwrap_or(class);
         self.check_frozen(owner)?;
-        owner.class_variables.borrow_mut().insert(name, value);
+        if owner.class_variables.borrow_mut().insert(name, value).is_none() {
+            self.constant_epoch.update(|epoch| epoch + 1);
+        }
         owner.write_barrier(self);
         Ok(())
     }

@@ -17,6 +17,9 @@ use rutile_jit::abi::Address;
 use rutile_jit::ir::{Effects, Op, Type, ValueId};
 use rutile_jit::layout::{MAX_INLINE_CELL, WORD};
 
+/// How many of the names given to `send` get a call of their own.
+const MAX_NAMES: usize = 12;
+
 /// The way that always works: the whole instruction, by the runtime.
 type General<'a, 'b> = &'a dyn Fn(&mut Builder<'b>) -> Flow;
 
@@ -110,9 +113,10 @@ impl<'b> Builder<'b> {
             (Some(Route::ProcCall), ..) if self.has_type(receiver, ANY_PROC) => {
                 self.call_proc(site, receiver, arguments, None, general)
             }
-            (Some(Route::InstanceExec), ..) if self.ty(arguments.block).overlaps(ANY_PROC) => {
+            (Some(route @ (Route::InstanceExec | Route::InstanceEval)), positional, _) if self.ty(arguments.block).overlaps(ANY_PROC) => {
+                let positional = if matches!(route, Route::InstanceEval) { vec![receiver] } else { positional.to_vec() };
                 let (block, nil) = (self.guard(arguments.block, ANY_PROC), self.nil());
-                self.call_proc(site, block, &Arguments { block: nil, ..arguments.clone() }, Some(receiver), general)
+                self.call_proc(site, block, &Arguments { block: nil, positional, ..arguments.clone() }, Some(receiver), general)
             }
             (Some(Route::Send { is_public }), [name, rest @ ..], _)
                 if !candidate.seen.argument().contains(Types::STRING) =>
@@ -164,7 +168,10 @@ impl<'b> Builder<'b> {
                 && named.targets().any(|target| class.is_none_or(|class| class == target.class))
         };
         let mut results = Vec::new();
-        for named in site.named_sites().filter(is_relevant) {
+        let mut relevant: Vec<_> = site.named_sites().filter(is_relevant).collect();
+        relevant.sort_by_key(|named| std::cmp::Reverse(named.targets().map(|target| u64::from(target.hits.get())).sum::<u64>()));
+        let is_open = relevant.len() > MAX_NAMES && self.constant_of(name).is_none() || self.trust() <= Trust::Wary;
+        for named in relevant.into_iter().take(if is_open { MAX_NAMES } else { usize::MAX }) {
             let expected = self.constant(named.info.name);
             let condition = self.same(name, expected);
             let call = |builder: &mut Self| builder.call_site(named, receiver, arguments, general);
@@ -177,7 +184,6 @@ impl<'b> Builder<'b> {
             self.arm(then, &mut results, call);
             self.block = otherwise;
         }
-        let is_open = site.is_megamorphic.get() || self.trust() <= Trust::Wary;
         self.arm(self.block, &mut results, |builder| if is_open { general(builder) } else { builder.exit() });
         self.join(&results)
     }

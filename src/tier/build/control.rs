@@ -1,9 +1,9 @@
-//! Control flow within a frame, and `break` and `return` across inlined ones.
+//! Control flow within a frame.
 
 use super::emit::{edge, helper};
 use super::{Builder, Trust, Values};
 use crate::heap::Value;
-use crate::iseq::{CaseId, CatchEntry, CatchKind, Insn, Label, Level, Local, ThrowKind};
+use crate::iseq::{CaseId, Label, Local};
 use crate::sym;
 use crate::vm::{Seen, Types};
 use rutile_jit::ir::{BlockId, Edge, Op, Repr, Speculation, Terminator, Type, ValueId};
@@ -15,7 +15,7 @@ impl Builder<'_> {
     /// Builds everything that the frame's pending jumps lead to.
     pub(super) fn build_frame(&mut self) {
         while let Some((mut pc, arrivals)) = self.frame_mut().pending.pop_first() {
-            self.merge(pc, arrivals);
+            self.merge(Some(pc), arrivals);
             loop {
                 self.begin_instruction(pc);
                 if self.frame().region.as_ref().is_some_and(|region| !region.contains(&pc)) {
@@ -49,7 +49,8 @@ impl Builder<'_> {
         frame.pending.entry(target).or_default().push((block, frame.values.clone()));
     }
 
-    fn merge(&mut self, pc: Label, mut arrivals: Vec<(BlockId, Values)>) {
+    /// Keeps the locals that are live at `pc`, or else all.
+    pub(super) fn merge(&mut self, pc: Option<Label>, mut arrivals: Vec<(BlockId, Values)>) {
         if arrivals.len() == 1 {
             (self.block, self.frame_mut().values) = arrivals.remove(0);
             return;
@@ -73,7 +74,7 @@ impl Builder<'_> {
         };
         let (first, analysis) = (&arrivals[0].1, self.frame().analysis.clone());
         let this = unite(self, &|values| Some(values.this)).unwrap_or(first.this);
-        let live = |index: usize| analysis.is_live(pc, Local(index as u16));
+        let live = |index: usize| pc.is_none_or(|pc| analysis.is_live(pc, Local(index as u16)));
         let locals = (0..first.locals.len())
             .map(|index| live(index).then(|| unite(self, &|values| values.locals[index]))?)
             .collect();
@@ -240,72 +241,5 @@ impl Builder<'_> {
         let default = edge_to(self, default);
         self.end(Terminator::Switch { value, cases, default });
         None
-    }
-
-    /// `break` and `return` are branches when the frame that they leave is in this unit.
-    pub(super) fn throw(&mut self, kind: ThrowKind) {
-        if self.throw_within_unit(kind).is_none() {
-            self.planned_exit();
-        }
-    }
-
-    fn throw_within_unit(&mut self, kind: ThrowKind) -> Option<()> {
-        let (value, code, innermost) = (self.pop(), self.code(), self.frames.len() - 1);
-        let (level, child) = match kind {
-            ThrowKind::Rethrow => return None,
-            ThrowKind::Break if !code.is_lambda() => (Level(1), Some(code.child_id()?)),
-            ThrowKind::Break | ThrowKind::Return => (code.return_scope().0, None),
-        };
-        let target = if level == Level(0) {
-            innermost
-        } else {
-            let env = self.env_at(innermost, level);
-            self.owner_of(env)?
-        };
-        let (mut cleanups, mut landing) = (Vec::new(), None);
-        for (index, frame) in self.frames.iter().enumerate().skip(target).rev() {
-            for entry in frame.code.catchers(frame.pc) {
-                match entry.kind {
-                    CatchKind::Break(block) if index == target && Some(block) == child => landing = Some(*entry),
-                    CatchKind::Ensure if landing.is_none() => cleanups.push(self.hash_to_leave(index, entry)?),
-                    CatchKind::RestoreError if landing.is_none() => return None,
-                    _ => {}
-                }
-            }
-        }
-        if child.is_some() != landing.is_some() || self.frames[target].code.iseq.kind == crate::iseq::IseqKind::Class {
-            return None;
-        }
-        cleanups.into_iter().for_each(|hash| self.count_iteration(hash, -1));
-        let (block, frame) = (self.block, &mut self.frames[target]);
-        match landing {
-            Some(CatchEntry { depth, handler, .. }) => {
-                let mut values = frame.values.clone();
-                values.stack.truncate(depth as usize);
-                values.stack.push(value);
-                frame.pending.entry(handler).or_default().push((block, values));
-            }
-            None => frame.returns.push((block, value)),
-        }
-        Some(())
-    }
-
-    /// The one `ensure` that can run without a frame: the core library's, which ends an iteration over a Hash.
-    fn hash_to_leave(&self, frame: usize, entry: &CatchEntry) -> Option<ValueId> {
-        let frame = &self.frames[frame];
-        let [operand, Insn::InvokeBuiltin { name, .. }, Insn::Pop, rest @ ..] =
-            &frame.code.iseq.insns[entry.handler.index()..]
-        else {
-            return None;
-        };
-        let is_all = rest.iter().find(|insn| !matches!(insn, Insn::Swap | Insn::RestoreError))
-            == Some(&Insn::Throw { kind: ThrowKind::Rethrow });
-        let hash = match operand {
-            Insn::PutSelf => frame.values.this,
-            Insn::GetLocal0 { local } => frame.values.locals[local.index()]?,
-            _ => return None,
-        };
-        (is_all && *name == sym!("hash_leave") && self.has_type(hash, Type::with_kind(crate::heap::Kind::Hash)))
-            .then_some(hash)
     }
 }

@@ -160,7 +160,7 @@ impl Builder<'_> {
         let (id, analysis) =
             (FrameId(self.blueprint.frames.len() as u32), CodeState::of(self.vm, code).analysis.clone());
         self.blueprint.frames.push(code);
-        let (pc, stack_before, state_before, pending, loops, returns, region) = Default::default();
+        let (pc, stack_before, state_before, pending, loops, returns, unwinding, rethrows, region) = Default::default();
         let weight = self.frames.last().map_or(1.0, |caller| caller.call_weight);
         let values = Values { this, locals: Vec::new(), stack: Vec::new() };
         self.frames.push(Frame {
@@ -180,8 +180,7 @@ impl Builder<'_> {
             state_before,
             pending,
             loops,
-            returns,
-            region,
+            returns, unwinding, rethrows, region,
         });
         for (index, value) in locals.into_iter().enumerate() {
             let local = Local(index as u16);

@@ -5,7 +5,7 @@ use super::variables::IvarSite;
 use super::{Builder, Flow, Trust};
 use crate::heap::{ClassId, Kind, Value};
 use crate::iseq::{ArrayMethod, DefinedKind, Insn, Level, LiteralId};
-use crate::object::{Assumption, Range, Symbol};
+use crate::object::{Assumption, ConstantValue, Range, Symbol};
 use crate::sym;
 use crate::tier::analysis::local_access;
 use crate::vm::{Seen, Types};
@@ -114,6 +114,27 @@ impl Builder<'_> {
                 self.pop();
                 self.is_block_given()
             }
+            Insn::Defined { kind: DefinedKind::InstanceVariable, name } => {
+                self.pop();
+                self.is_ivar_defined(self.frame().values.this, ivar_site(name))?
+            }
+            Insn::Defined { kind: DefinedKind::Constant, name } => {
+                self.pop();
+                self.vm.watch_constant(name);
+                self.assume(Assumption::Constant(name));
+                match self.vm.quiet_lexical_constant(code.cref, name).map(|constant| constant.value) {
+                    Some(ConstantValue::Autoload(_)) => {
+                        let nil = self.nil();
+                        self.perform_with(Effects::Any, &[nil])
+                    }
+                    found => self.constant(found.is_some()),
+                }
+            }
+            Insn::RestoreError => {
+                let previous = self.pop();
+                self.restore_error(previous);
+                return Some(());
+            }
             Insn::CheckKeyword { bit } => {
                 let missing = self.get_local(code.iseq.params.missing_keywords()?, Level(0));
                 match self.fixnum_of(missing) {
@@ -202,7 +223,6 @@ impl Builder<'_> {
             | Insn::CheckMatch { .. } => return self.perform(Effects::Any),
             Insn::GetClassVariable { .. }
             | Insn::SetClassVariable { .. }
-            | Insn::RestoreError
             | Insn::PushToArray { .. } => return self.perform(Effects::Leaf),
         };
         self.push(result);
@@ -221,7 +241,7 @@ impl Builder<'_> {
         Some(())
     }
 
-    fn perform_with(&mut self, effects: Effects, operands: &[ValueId]) -> ValueId {
+    pub(super) fn perform_with(&mut self, effects: Effects, operands: &[ValueId]) -> ValueId {
         let fixed = [
             self.constant(self.code()),
             self.address_of(self.slot()),

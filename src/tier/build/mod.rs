@@ -13,6 +13,7 @@ mod emit;
 mod frames;
 mod instructions;
 mod intrinsics;
+mod jumps;
 mod variables;
 
 pub use frames::may_inline;
@@ -66,6 +67,9 @@ struct Frame {
     /// The headers of open loops, and the locals that they have parameters for.
     loops: HashMap<Label, (BlockId, Vec<usize>)>,
     returns: Vec<(BlockId, ValueId)>,
+    /// While an `ensure` is built for a jump: that jump, and the places where the handler throws it again.
+    unwinding: Option<ValueId>,
+    rethrows: Vec<(BlockId, Values)>,
     /// For a loop's unit, the instructions that it covers.
     region: Option<std::ops::RangeInclusive<Label>>,
 }

@@ -214,6 +214,16 @@ impl Builder<'_> {
         self.by_shape(holder, site, |builder, shape| builder.vm.shapes.place(shape, site.name), read, general)
     }
 
+    pub(super) fn is_ivar_defined(&mut self, owner: ValueId, site: IvarSite) -> Flow {
+        let general = |builder: &mut Self| {
+            let nil = builder.nil();
+            Some(builder.perform_with(rutile_jit::ir::Effects::Allocates, &[nil]))
+        };
+        let Some(holder) = self.ivar_holder(owner, site) else { return general(self) };
+        let plan = |builder: &Self, shape| builder.vm.shapes.place(shape, site.name).is_some();
+        self.by_shape(holder, site, plan, |builder, _, is_defined| Some(builder.constant(is_defined)), general)
+    }
+
     pub(super) fn set_ivar(&mut self, owner: ValueId, site: IvarSite, value: ValueId) -> Flow {
         let general = |builder: &mut Self| {
             let operands = [builder.ivar_operands(owner, site), vec![value]].concat();

@@ -14,6 +14,7 @@ pub(super) fn step(vm: &mut Vm, frame: &mut Frame, slot: &Slot, mut stack: Stack
     let effect = insn.stack_effect(&frame.code.iseq);
     let operands = &*stack.take(effect.pops);
     let result = match insn {
+        Insn::RestoreError => std::mem::replace(&mut vm.error_info, operands[0]),
         Insn::CheckKeyword { bit } => {
             let local = frame.code.iseq.params.missing_keywords().unwrap_or_default();
             // SAFETY: code that checks a keyword has this local.
@@ -41,9 +42,9 @@ impl Vm {
         let array_at = |vm: &mut Vm, index: usize| vm.convert::<Array>(operands[index]);
         let note_first = || slot.note(Seen::operands(Types::of(operands[0]), Types::empty()));
         Ok(match code.insn_in(slot) {
-            Insn::GetClassVariable { name } => self.class_variable(self.class_variable_base(code.cref)?, name)?,
+            Insn::GetClassVariable { name } => self.read_class_variable(code, slot, name)?,
             Insn::SetClassVariable { name } => {
-                self.set_class_variable(self.class_variable_base(code.cref)?, name, operands[0])?;
+                self.write_class_variable(code, slot, name, operands[0])?;
                 Value::NIL
             }
             Insn::GetGlobal { name } => self.global_entry(name).read_in_code(self, name)?,
@@ -93,7 +94,11 @@ impl Vm {
                 verdicts.find(|verdict| !matches!(verdict, Ok(false))).unwrap_or(Ok(false))?.into()
             }
             Insn::OptNewArraySend { method, .. } => operators::extreme(self, slot, method, operands)?,
-            Insn::RestoreError => std::mem::replace(&mut self.error_info, operands[0]),
+            Insn::Defined { kind: DefinedKind::InstanceVariable, name } => {
+                // Reading it fills the profile.
+                let value = crate::vm::IvarCache::get(slot.ivar(), &slot.seen, self, this, name);
+                (!value.is_nil() || self.ivar(this, name).is_some()).into()
+            }
             Insn::Defined { kind, name } => self.is_defined(code, this, kind, name, operands[0])?.into(),
             insn => return Err(Error::not_implemented(format!("{} needs its frame", insn.name()))),
         })
@@ -108,7 +113,6 @@ impl Vm {
         operand: Value,
     ) -> Result<bool> {
         Ok(match kind {
-            DefinedKind::InstanceVariable => self.ivar(this, name).is_some(),
             DefinedKind::ClassVariable => {
                 let base = self.class_variable_base(code.cref).unwrap_or_else(|_| self.object_class());
                 self.class_variable_owner(base, name).is_some()
@@ -128,7 +132,7 @@ impl Vm {
             DefinedKind::Super => {
                 matches!(self.super_method(code, self.dispatch_class(this), Default::default()), Ok(Some(_)))
             }
-            DefinedKind::Yield => false,
+            DefinedKind::Yield | DefinedKind::InstanceVariable => false,
         })
     }
 }

@@ -169,7 +169,7 @@ impl Vm {
         self.scheduler.fiber = next;
         self.scheduler.stack_limit = next.stack_limit.get();
         (self.link, self.error_info) = (next.link.get(), next.error_info.get());
-        self.rearm();
+        self.alarm.rearm_quickly(self.armed_limit());
     }
 
     /// Runs `next` until something switches back.

@@ -175,7 +175,7 @@ impl<'b> Builder<'b> {
     }
 
     /// Counts a loop over a Hash in or out.
-    pub(in super::super) fn count_iteration(&mut self, hash: ValueId, change: i64) {
+    pub(super) fn count_iteration(&mut self, hash: ValueId, change: i64) {
         let field = Field::new(Region::Storage, Header::SHAPE, Width::U16);
         let count = self.load(hash, field);
         let count = self.int_op(IntOp::Add, count, change);
