@@ -246,9 +246,21 @@ impl Str {
 
     /// Appends `other`, keeping the code range where it follows from the two. `None`, with nothing changed, if their
     /// encodings are incompatible.
-    #[inline]
+    #[inline(always)]
     #[must_use]
     pub fn append(self, heap: &Heap, other: Self) -> Option<()> {
+        // ASCII after valid UTF-8, or after ASCII, changes neither encoding nor code range.
+        let ours = self.cached_code_range();
+        if other.cached_code_range() == CodeRange::Ascii
+            && (ours == CodeRange::Ascii || ours == CodeRange::Valid && self.encoding() == Encoding::UTF_8)
+        {
+            self.buffer().extend(heap, other.bytes(heap));
+            return Some(());
+        }
+        self.append_any(heap, other)
+    }
+
+    fn append_any(self, heap: &Heap, other: Self) -> Option<()> {
         let encoding = self.joint_encoding(heap, other)?;
         let code_range = match (self.cached_code_range(), other.cached_code_range()) {
             _ if self.is_empty() && encoding == other.encoding() => other.code_range(heap),

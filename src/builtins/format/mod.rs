@@ -122,7 +122,7 @@ impl Formatter<'_> {
     }
 
     fn name_text<'h>(&self, heap: &'h Heap, name: &std::ops::Range<usize>) -> std::borrow::Cow<'h, str> {
-        String::from_utf8_lossy(&self.template.bytes(heap)[name.clone()])
+        String::from_utf8_lossy(self.template.bytes(heap).get(name.clone()).unwrap_or_default())
     }
 
     fn named_argument(&mut self, vm: &mut Vm, name: &std::ops::Range<usize>) -> Result<Value> {

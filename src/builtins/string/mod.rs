@@ -17,6 +17,7 @@ mod selector;
 mod slice;
 mod succ;
 mod translate;
+mod translation;
 mod trim;
 
 pub use append::{char_string, low_byte, repeat_into};

@@ -2,13 +2,11 @@
 
 use super::{compatible_encoding, invalid_bytes};
 use crate::builtins::prelude::*;
-use smallvec::SmallVec;
 
 /// Inclusive ranges of code points, in the order written.
-#[derive(Default)]
 pub(super) struct Selector {
     pub is_negated: bool,
-    pub ranges: SmallVec<[(u32, u32); 24]>,
+    pub ranges: Vec<(u32, u32)>,
 }
 
 /// Reads a selector, and answers whether it is negated. Without `may_negate`, a leading `^` stands for itself.
@@ -26,7 +24,7 @@ fn read_ranges(heap: &Heap, text: Str, may_negate: bool, mut visit: impl FnMut(u
     while let Some((mut first, length)) = peek(rest) {
         rest = &rest[length..];
         if first == u32::from(b'\\')
-            && let Some((escaped @ (0x2d | 0x5c | 0x5e), length)) = peek(rest)
+            && let Some((escaped, length)) = peek(rest)
         {
             (first, rest) = (escaped, &rest[length..]);
         }
@@ -52,10 +50,10 @@ fn backwards(first: u32, last: u32) -> Error {
 }
 
 impl Selector {
-    /// Fills an empty selector in place, since it is large to move.
-    pub fn read(&mut self, heap: &Heap, text: Str, may_negate: bool) -> Result<()> {
-        self.is_negated = read_ranges(heap, text, may_negate, |first, last| self.ranges.push((first, last)))?;
-        Ok(())
+    pub fn parse(heap: &Heap, text: Str, may_negate: bool) -> Result<Self> {
+        let mut ranges = Vec::with_capacity(text.len());
+        let is_negated = read_ranges(heap, text, may_negate, |first, last| ranges.push((first, last)))?;
+        Ok(Self { is_negated, ranges })
     }
 
     #[inline]
@@ -92,7 +90,7 @@ impl Selection {
             if text.is_ascii(vm) {
                 has_others &= is_negated;
             } else {
-                wide.push_mut(Selector::default()).read(vm, text, true)?;
+                wide.push(Selector::parse(vm, text, true)?);
             }
         }
         Ok(Self { ascii: [ascii as u64, (ascii >> 64) as u64], has_others, wide })

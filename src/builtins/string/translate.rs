@@ -1,6 +1,7 @@
 //! Counting, deleting, squeezing and translating sets of characters.
 
-use super::selector::{Selection, Selector};
+use super::selector::Selection;
+use super::translation::Translation;
 use super::{adopt_if_changed, check_writable, compatible_encoding, invalid_bytes, is_bytewise, keeping_ascii};
 use crate::builtins::prelude::*;
 
@@ -115,59 +116,6 @@ fn squeeze_in_place(vm: &mut Vm, this: Str, selectors: Rest) -> Result<Option<St
     squeeze(vm, this, selectors).map(|result| adopt_if_changed(vm, this, result))
 }
 
-#[derive(Default)]
-struct Translation {
-    from: Selector,
-    to: Selector,
-}
-
-impl Translation {
-    /// The last character of `to` stands for all that it lacks.
-    fn filler(&self) -> u32 {
-        self.to.ranges.last().map_or(0, |range| range.1)
-    }
-
-    /// What a selected character becomes. Where one is named twice, the later counts.
-    fn translate(&self, code: u32) -> Option<u32> {
-        if self.from.is_negated {
-            return self.from.contains(code).then(|| self.filler());
-        }
-        let index = self.from.ranges.iter().rposition(|&(first, last)| first <= code && code <= last)?;
-        let size = |&(first, last): &(u32, u32)| u64::from(last - first) + 1;
-        let mut place =
-            self.from.ranges[..index].iter().map(size).sum::<u64>() + u64::from(code - self.from.ranges[index].0);
-        for range in &self.to.ranges {
-            if place < size(range) {
-                return Some(range.0 + place as u32);
-            }
-            place -= size(range);
-        }
-        Some(self.filler())
-    }
-
-    /// For selectors of single bytes.
-    fn byte_table(&self) -> [u8; 256] {
-        const IDENTITY: [u8; 256] = {
-            let (mut table, mut byte) = ([0; 256], 0);
-            while byte < 256 {
-                table[byte] = byte as u8;
-                byte += 1;
-            }
-            table
-        };
-        let filler = self.filler() as u8;
-        let mut table = if self.from.is_negated { [filler; 256] } else { IDENTITY };
-        let mut targets = self.to.ranges.iter().flat_map(|&(first, last)| first..last + 1);
-        for &(first, last) in &self.from.ranges {
-            for byte in first..last + 1 {
-                let target = if self.from.is_negated { Some(byte) } else { targets.next() };
-                table[usize::from(byte as u8)] = target.map_or(filler, |code| code as u8);
-            }
-        }
-        table
-    }
-}
-
 #[inline(always)]
 fn map_bytes(heap: &Heap, this: Str, keeps_range: bool, map: impl Fn(u8) -> u8) -> Str {
     let out = heap.string(this.bytes(heap), this.encoding());
@@ -192,24 +140,19 @@ fn translate(vm: &mut Vm, this: Str, from: Str, to: Str, squeezes: bool) -> Resu
     }
     let (with_from, with_to) = (compatible_encoding(vm, this, from)?, compatible_encoding(vm, this, to)?);
     let encoding = if with_from == with_to { with_from } else { compatible_encoding(vm, from, to)? };
-    let mut translation = Translation::default();
-    translation.from.read(vm, from, true)?;
-    translation.to.read(vm, to, false)?;
+    let translation = Translation::of(vm, from, to)?;
     let is_ascii = from.is_ascii(vm) && to.is_ascii(vm);
-    let spares_others = !translation.from.is_negated && this.encoding().is_ascii_transparent() && this.is_valid(vm);
+    let spares_others = !translation.is_negated() && this.encoding().is_ascii_transparent() && this.is_valid(vm);
     if !squeezes
         && (is_ascii && (is_bytewise(vm, this) || spares_others)
             || encoding.is_single_byte() && encoding == this.encoding())
     {
-        let table = translation.byte_table();
-        return Ok(map_bytes(vm, this, is_ascii && spares_others, |byte| table[usize::from(byte)]));
+        return Ok(map_bytes(vm, this, is_ascii && spares_others, |byte| translation.translate_byte(byte)));
     }
     let out = vm.string_with_capacity(this.len(), this.encoding());
-    let lowest =
-        translation.from.ranges.iter().map(|range| range.0).min().filter(|_| !translation.from.is_negated).unwrap_or(0);
     let (mut previous, mut unchanged, mut is_recoded) = (None, 0..0, false);
     each_char(vm, this, |code, char| {
-        let target = if code < lowest { None } else { translation.translate(code) };
+        let target = translation.translate(code);
         match target {
             None => unchanged.end += char.len(),
             Some(code) => {
