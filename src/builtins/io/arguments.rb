@@ -128,7 +128,7 @@ class IO
     def readpartial(length, buffer = nil) = __partial(buffer, true) { |file| file.readpartial(length, *buffer) }
 
     def read_nonblock(length, buffer = nil, exception: true)
-      __partial(buffer, exception) { |file| file.read_nonblock(length, buffer, exception: exception) }
+      __partial(buffer, Primitive.wants_exception(exception)) { |file| file.read_nonblock(length, buffer, exception: exception) }
     end
 
     def __partial(buffer, raises)
@@ -214,6 +214,7 @@ class IO
 
     def binmode
       @binmode = true
+      @encodings = [Encoding::BINARY, nil]
       self
     end
 

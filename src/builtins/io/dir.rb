@@ -73,7 +73,7 @@ class Dir
 
     def __visit(target)
       __check_visitor
-      previous = pwd
+      previous = Primitive.is_integer(target) ? Dir.new(".") : pwd
       outer = @visitor
       Primitive.dir_change(target)
       begin
@@ -81,7 +81,8 @@ class Dir
         yield
       ensure
         @visitor = outer
-        Primitive.dir_change(previous)
+        Primitive.dir_change(Primitive.is_string(previous) ? previous : previous.fileno)
+        previous.close unless Primitive.is_string(previous)
       end
     end
   end

@@ -73,6 +73,8 @@ impl Walk<'_> {
             }
             _ if positions.iter().all(|&at| matches!(self.segments[at], Segment::End | Segment::Directory)) => {}
             _ => {
+                let descends = positions.iter().any(|&at| self.segments[at] == Segment::Descend);
+                let lists_dot = lists_dot && (!descends || self.matcher.flags.contains(Flags::DOTMATCH));
                 for (name, kind) in self.entries(prefix, lists_dot) {
                     let further = self.advance(positions, &name, kind);
                     if !further.is_empty() {

@@ -123,12 +123,14 @@ class IO
   end
 
   def read_nonblock(length, buffer = nil, exception: true)
+    Primitive.wants_exception(exception)
     Primitive.io_read_at_once(self, length, buffer) || (exception ? raise(EAGAINWaitReadable, "read would block") : :wait_readable)
   rescue EOFError
     raise if exception
   end
 
   def write_nonblock(value, exception: true)
+    Primitive.wants_exception(exception)
     Primitive.io_write_at_once(self, value) || (exception ? raise(EAGAINWaitWritable, "write would block") : :wait_writable)
   end
 

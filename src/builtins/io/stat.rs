@@ -133,7 +133,7 @@ fn changed(vm: &mut Vm, this: Metadata) -> Result<Value> {
 #[method(File::Stat, "birthtime")]
 fn born(vm: &mut Vm, this: Metadata) -> Result<Value> {
     let age = this.created().ok().and_then(|created| created.duration_since(std::time::UNIX_EPOCH).ok());
-    let age = age.ok_or_else(|| Error::not_implemented("birthtime() is unimplemented on this filesystem"))?;
+    let age = age.ok_or_else(|| Error::not_implemented("birthtime is unimplemented on this filesystem"))?;
     time(vm, age.as_secs() as i64, age.subsec_nanos().into())
 }
 

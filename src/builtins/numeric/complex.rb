@@ -31,7 +31,7 @@ class Complex < Numeric
 
     # The angle is in units of pi, so that the axes are hit exactly.
     def __from_half_turns(radius, turns)
-      return __new(0, (turns.floor.even? ? radius : -radius)) if turns % 1.0 == 0.5
+      return __new(0.0, (turns.floor.even? ? radius : -radius)) if turns % 1.0 == 0.5
 
       __new(radius * Math.cos(turns * Math::PI), radius * Math.sin(turns * Math::PI))
     end
@@ -54,6 +54,14 @@ class Complex < Numeric
       end
 
       rectangular(real, imaginary)
+    end
+
+    def __try_convert(real, imaginary)
+      __convert(real, imaginary)
+    rescue ArgumentError, ZeroDivisionError
+      nil
+    rescue TypeError
+      raise if Primitive.is_a(imaginary, Numeric) && !Primitive.same(real, nil)
     end
 
     def __convert_one(value)
@@ -161,7 +169,7 @@ class Complex < Numeric
     other = Complex.__whole(other)
     other = other.real if Primitive.is_a(other, Complex) && Complex.__exact_zero?(other.imaginary)
     return Complex.__new(@real, @imaginary) if Primitive.same(other, 1)
-    return Complex.__new(0, 0) if @real == 0 && @imaginary == 0 && !(Primitive.is_integer(other) && other < 0)
+    return Complex.__new(0.0, 0.0) if Primitive.is_a(other, Complex) && self == 0
     return other > 0 ? __whole_power(other) : (Rational.__new(1, 1) / self)**-other if Primitive.is_fixnum(other)
     return Complex.polar(abs**other, arg * other) if Complex.__real?(other)
     return Primitive.coerce_binary(self, :**, other) unless Primitive.is_a(other, Complex)
@@ -257,6 +265,6 @@ module Kernel
       return Complex.__convert(real, imaginary)
     end
     Primitive.wants_exception(exception)
-    (Complex.__convert(real, imaginary) rescue nil)
+    Complex.__try_convert(real, imaginary)
   end
 end

@@ -118,15 +118,18 @@ pub fn to_integer(vm: &mut Vm, value: Value) -> Result<Value> {
 
 /// `Float(value)`
 pub fn to_float(vm: &mut Vm, value: Value) -> Result<f64> {
+    as_real(value).map_or_else(|| Ok(float_value(vm, value)?.as_float().unwrap_or_default()), Ok)
+}
+
+fn float_value(vm: &mut Vm, value: Value) -> Result<Value> {
     if let Some(number) = as_real(value) {
-        return Ok(number);
+        return Ok(if value.is_integer() { vm.float(number) } else { value });
     }
     let Some(text) = vm.try_to_str(value)? else {
-        let float = convert_by(vm, value, sym!("to_f"), "Float", |result| result.as_float().is_some())?;
-        return Ok(float.as_float().unwrap_or_default());
+        return convert_by(vm, value, sym!("to_f"), "Float", |result| result.as_float().is_some());
     };
     match parse_float(ascii_bytes(vm, text)?, true) {
-        Some(number) => Ok(number),
+        Some(number) => Ok(vm.float(number)),
         None if text.bytes(vm).contains(&0) => Err(Error::argument("string for Float contains null byte")),
         None => Err(invalid_value(vm, "Float", text)),
     }
@@ -164,16 +167,14 @@ fn integer(vm: &mut Vm, _: Value, value: Value, Opt(radix): Opt<Value>, keywords
 
 #[method(Kernel, "Float", module_function)]
 fn float(vm: &mut Vm, _: Value, value: Value, keywords: Keywords) -> Result<Option<Value>> {
-    let number = match (raises(vm, &keywords)?, value.cast()) {
-        _ if value.as_float().is_some() => return Ok(Some(value)),
-        (true, _) => Some(to_float(vm, value)?),
-        (false, Some(text)) => parse_float(ascii_bytes(vm, text)?, true),
+    match (raises(vm, &keywords)?, value.cast()) {
+        (true, _) => float_value(vm, value).map(Some),
+        (false, Some(text)) => Ok(parse_float(ascii_bytes(vm, text)?, true).map(|number| vm.float(number))),
         (false, None) => {
-            let result = to_float(vm, value);
-            rescue(vm, result)?
+            let result = float_value(vm, value);
+            rescue(vm, result)
         }
-    };
-    Ok(number.map(|number| vm.float(number)))
+    }
 }
 
 #[primitive]

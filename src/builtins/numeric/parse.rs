@@ -99,12 +99,10 @@ impl Scanner<'_> {
             0 => mantissa = mantissa << 4 | u64::from(digit),
             _ => (mantissa, scale) = (mantissa | u64::from(digit != 0), scale + 4),
         };
-        if self.digits(16, &mut push) == 0 {
-            return None;
-        }
+        let whole = self.digits(16, &mut push);
         let places = if self.take(b".").is_some() { self.digits(16, &mut push) } else { 0 };
         let exponent = self.exponent(b"pP").unwrap_or(0) + scale - 4 * places as i64;
-        Some(arithmetic::scale_by_power_of_two(mantissa as f64, exponent))
+        (whole + places > 0).then(|| arithmetic::scale_by_power_of_two(mantissa as f64, exponent))
     }
 
     /// A part of a complex number: an Integer, a Float or a Rational.

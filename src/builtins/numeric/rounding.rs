@@ -118,15 +118,20 @@ fn float_round_fraction(heap: &Heap, this: f64, digits: i64, rounding: Rounding)
         return Ok(arithmetic::float_quotient(units, unit));
     };
     // Scaling rounds too, so each candidate is checked against the number as it was given.
-    let (magnitude, scaled) = (this.abs(), this.abs() * scale);
-    let (below, nearest) = (scaled.floor(), scaled.round());
+    let magnitude = this.abs();
+    let (nearest, below) = ((magnitude * scale).round(), (this * scale).floor());
     let units = match rounding {
         Rounding::HalfUp => nearest + f64::from((nearest + 0.5) / scale <= magnitude),
         Rounding::HalfDown => nearest - f64::from((nearest - 0.5) / scale >= magnitude),
-        Rounding::HalfEven if (below + 0.5) / scale == magnitude => below + below % 2.0,
-        Rounding::HalfEven => below + f64::from((below + 0.5) / scale < magnitude),
-        _ if rounding == away_from_zero => scaled.ceil() - f64::from((scaled.ceil() - 1.0) / scale >= magnitude),
-        _ => below + f64::from((below + 1.0) / scale <= magnitude),
+        Rounding::HalfEven => {
+            let fraction = magnitude.fract() * scale;
+            let (lower, rest) = (magnitude.trunc() * scale + fraction.floor(), fraction.fract());
+            let is_tie = rest == 0.5 || (lower + 0.5) / scale <= magnitude;
+            lower + if rest > 0.5 { 1.0 } else { f64::from(is_tie) * (lower % 2.0) }
+        }
+        Rounding::Ceiling => (this * scale).ceil(),
+        Rounding::Truncate if this < 0.0 => (this * scale).ceil(),
+        Rounding::Floor | Rounding::Truncate => below + f64::from((below + 1.0) / scale <= this),
     };
     Ok((units / scale).copysign(this))
 }

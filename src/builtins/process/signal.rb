@@ -14,6 +14,10 @@ module Signal
     end
 
     def __trappable(signal)
+      unless Primitive.is_integer(signal) || Primitive.is_symbol(signal) || signal.respond_to?(:to_str)
+        raise ArgumentError, "bad signal type #{Primitive.class_of(signal)}"
+      end
+
       number = Primitive.is_integer(signal) ? signal : __number(signal)
       raise ArgumentError, "negative signal name: #{signal}" if number < 0 && !Primitive.is_integer(signal)
       raise ArgumentError, "invalid signal number (#{number})" unless number.between?(0, 64)
