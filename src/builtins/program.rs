@@ -34,6 +34,8 @@ fn set_name(vm: &mut Vm, name: Value) -> Result<()> {
     // The first name is the script's, which the process's title shows already.
     if vm.state::<Program>().name.replace(Some(name)).is_some() {
         vm.call(vm.core_class(sym!("Process")), sym!("setproctitle"), &[name.value()])?;
+    } else {
+        vm.set_ivar(vm.core_class(sym!("Process")), sym!("script_name"), name);
     }
     Ok(())
 }

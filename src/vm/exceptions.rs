@@ -98,7 +98,9 @@ impl Vm {
                 let subject = (!subject.is_empty() || function.is_some()).then(|| self.utf8(subject));
                 let arguments =
                     [subject.into(), Value::fixnum((*number).into()), function.map(|name| self.utf8(name)).into()];
-                return self.call(class, sym!("new"), &arguments);
+                let error = self.call(class, sym!("new"), &arguments)?;
+                description.details.iter().for_each(|&(name, value)| self.set_ivar(error, name, value));
+                return Ok(error);
             }
         };
         self.set_ivar(exception, sym!("message"), message);

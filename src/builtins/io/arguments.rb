@@ -128,7 +128,8 @@ class IO
     def readpartial(length, buffer = nil) = __partial(buffer, true) { |file| file.readpartial(length, *buffer) }
 
     def read_nonblock(length, buffer = nil, exception: true)
-      __partial(buffer, Primitive.wants_exception(exception)) { |file| file.read_nonblock(length, buffer, exception: exception) }
+      Primitive.boolean_option(exception, :exception)
+      __partial(buffer, exception) { |file| file.read_nonblock(length, buffer, exception: exception) }
     end
 
     def __partial(buffer, raises)
@@ -174,7 +175,9 @@ class IO
       self
     end
 
-    def each_codepoint = block_given? ? each_char { |char| yield char.ord } : Primitive.enumerator(self, :each_codepoint)
+    def each_codepoint
+      block_given? ? each_char { |char| yield char.ord } : Primitive.enumerator(self, :each_codepoint)
+    end
 
     def file = __current || @file
     def filename = file && @filename
@@ -240,7 +243,6 @@ class IO
     def puts(*values) = Primitive.io_puts(self, values)
     def printf(*values) = to_write_io.printf(*values)
     def putc(character) = to_write_io.putc(character)
-    def <<(value) = write(value) && self
 
     private def initialize_copy(other)
       @argv = other.argv.dup

@@ -9,6 +9,20 @@ struct Reader {
     argf: Cell<Value>,
     /// The stream that ARGF is in the middle of, and how many lines ARGF had read before it.
     current: Cell<Option<(Io, i64)>>,
+    /// The class and method epoch for which ARGF's `gets` was found to be the built-in one.
+    plain_for: Cell<u64>,
+}
+
+impl Reader {
+    #[inline]
+    fn is_plain(&self, heap: &Heap) -> bool {
+        let class = self.argf.get().class_id();
+        let key = heap.method_epoch.get() | u64::from(class.0);
+        if self.plain_for.get() != key && heap.is_builtin(class, sym!("gets")) {
+            self.plain_for.set(key);
+        }
+        self.plain_for.get() == key
+    }
 }
 
 impl Trace for Reader {
@@ -48,12 +62,19 @@ fn argf_reads(heap: &Heap, reader: Value, stream: Value, earlier_lines: i64) {
 #[method(Kernel, "gets", module_function)]
 fn gets(vm: &mut Vm, _: Value, arguments: Args) -> Result<Value> {
     let reader = vm.state::<Reader>();
-    if let (Some((io, earlier_lines)), []) = (reader.current.get(), arguments.values)
+    if let Some((io, earlier_lines)) = reader.current.get()
+        && arguments.values.len() == usize::from(arguments.keywords)
         && io.buffered() > 0
-        && vm.is_builtin(reader.argf.get().class_id(), sym!("gets"))
+        && reader.is_plain(vm)
         && (!io.has(super::stream::Mode::STANDARD) || vm.global(sym!("$stdin"))? == io.value())
     {
-        let line = super::lines::gets(vm, io, Opt(None), Opt(None), Keywords(None))?;
+        let line = super::lines::gets(
+            vm,
+            io,
+            Opt(None),
+            Opt(None),
+            Keywords(arguments.values.first().and_then(|options| options.cast())),
+        )?;
         io.globals.line_number.set(earlier_lines + io.line_number.get());
         return Ok(line.into());
     }

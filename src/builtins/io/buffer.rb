@@ -55,16 +55,19 @@ class IO
         allocate.__hold(memory, 0, size, MAPPED | flags & READONLY | (is_shared ? EXTERNAL | SHARED : PRIVATE))
       end
 
-      def size_of(type) = Primitive.is_array(type) ? type.sum { |each| size_of(each) } : [0].pack(__directive(type)).bytesize
+      def size_of(type)
+        Primitive.is_array(type) ? type.sum { |each| size_of(each) } : [0].pack(__directive(type)).bytesize
+      end
 
       def __directive(type)
-        @directives ||= { U8: "C", S8: "c", u16: "S<", U16: "S>", s16: "s<", S16: "s>", u32: "L<", U32: "L>", s32: "l<",
-                          S32: "l>", u64: "Q<", U64: "Q>", s64: "q<", S64: "q>", f32: "e", F32: "g", f64: "E", F64: "G" }
+        @directives ||= { U8: "C", S8: "c", u16: "S<", U16: "S>", s16: "s<", S16: "s>", u32: "L<", U32: "L>",
+                          s32: "l<", S32: "l>", u64: "Q<", U64: "Q>", s64: "q<", S64: "q>",
+                          f32: "e", F32: "g", f64: "E", F64: "G" }
         @directives[type] || raise(ArgumentError, "Invalid type name!")
       end
 
       def __amount(value, noun)
-        raise TypeError, "not an integer" unless Primitive.is_integer(value)
+        raise TypeError, "not an Integer" unless Primitive.is_integer(value)
 
         value < 0 ? raise(ArgumentError, "#{noun} can't be negative!") : Primitive.to_index(value)
       end
@@ -76,7 +79,9 @@ class IO
       flags = flags ? Buffer.__amount(flags, "Flags") : (size < PAGE_SIZE ? INTERNAL : MAPPED)
       raise AllocationError, "Could not allocate buffer!" if flags.nobits?(INTERNAL | MAPPED)
 
-      __hold(flags.anybits?(INTERNAL) ? "\0".b * size : Primitive.memory_map(-1, size, 0, true, flags.anybits?(SHARED)), 0, size, flags)
+      is_shared = flags.anybits?(SHARED)
+      memory = flags.anybits?(INTERNAL) ? "\0".b * size : Primitive.memory_map(-1, size, 0, true, is_shared)
+      __hold(memory, 0, size, flags)
     end
 
     def __hold(memory, start, size, flags, parent = nil)
@@ -129,7 +134,7 @@ class IO
 
     def resize(size)
       Buffer.__amount(size, "Size")
-      raise LockedError, "Buffer is locked!" if locked?
+      raise LockedError, "Cannot resize locked buffer!" if locked?
       raise AccessError, "Cannot resize external buffer!" if external?
       raise Errno::EINVAL, "rb_io_buffer_resize:mremap" if mapped? && size == 0
 
@@ -159,7 +164,8 @@ class IO
 
     def get_string(offset = 0, length = nil, encoding = nil)
       length = __span(offset, length)
-      (length == 0 ? String.new : Primitive.memory_read(@memory, @start + offset, length)).force_encoding(encoding || Encoding::BINARY)
+      bytes = length == 0 ? String.new : Primitive.memory_read(@memory, @start + offset, length)
+      encoding ? bytes.force_encoding(encoding) : bytes
     end
 
     def set_string(string, offset = 0, length = nil, source_offset = 0)
@@ -168,12 +174,16 @@ class IO
       raise ArgumentError, "The given source offset is bigger than the buffer size!" if source_offset > string.bytesize
 
       length = __span(offset, length || (string.bytesize - source_offset))
-      raise ArgumentError, "Specified source offset+length is bigger than the buffer size!" if source_offset + length > string.bytesize
+      if source_offset + length > string.bytesize
+        raise ArgumentError, "Specified source offset+length is bigger than the buffer size!"
+      end
 
       length == 0 ? 0 : Primitive.memory_write(@memory, @start + offset, string.byteslice(source_offset, length))
     end
 
-    def copy(source, offset = 0, length = nil, source_offset = 0) = set_string(__other(source).get_string, offset, length, source_offset)
+    def copy(source, offset = 0, length = nil, source_offset = 0)
+      set_string(__other(source).get_string, offset, length, source_offset)
+    end
 
     def clear(value, offset = 0, length = nil)
       set_string((value & 255).chr * __span(offset, length), offset)
@@ -188,7 +198,9 @@ class IO
     end
 
     def get_value(type, offset) = get_string(offset, __width(type, offset)).unpack1(Buffer.__directive(type))
-    def set_value(type, offset, value) = __width(type, offset) && offset + set_string([value].pack(Buffer.__directive(type)), offset)
+    def set_value(type, offset, value)
+      __width(type, offset) && offset + set_string([value].pack(Buffer.__directive(type)), offset)
+    end
     def get_values(types, offset) = types.map { |type| get_value(type, offset).tap { offset += Buffer.size_of(type) } }
 
     def set_values(types, offset, values)
@@ -201,23 +213,29 @@ class IO
       return enum_for(:each, type, offset, count) unless block_given?
 
       width = Buffer.size_of(type)
-      (count || (__span(offset, nil) / width)).times { |index| yield offset + index * width, get_value(type, offset + index * width) }
+      count ||= __span(offset, nil) / width
+      count.times { |index| yield offset + index * width, get_value(type, offset + index * width) }
       self
     end
 
     def values(type, offset = 0, count = nil) = each(type, offset, count).map { |_, value| value }
-    def each_byte(offset = 0, count = nil, &block) = block ? get_string(offset, count).each_byte(&block) && self : enum_for(:each_byte, offset, count)
+    def each_byte(offset = 0, count = nil, &block)
+      block ? get_string(offset, count).each_byte(&block) && self : enum_for(:each_byte, offset, count)
+    end
     def <=>(other) = (@size <=> __other(other).size).nonzero? || get_string <=> other.get_string
 
     def __other(other)
-      Primitive.is_a(other, Buffer) ? other : raise(TypeError, "wrong argument type #{Primitive.operand_name(other)} (expected IO::Buffer)")
+      return other if Primitive.is_a(other, Buffer)
+
+      raise(TypeError, "wrong argument type #{Primitive.operand_name(other)} (expected IO::Buffer)")
     end
 
     def __mask(mask)
       mask = __other(mask).get_string
       raise MaskError, "Zero-length mask given!" if mask.empty?
 
-      set_string(get_string.bytes.map!.with_index { |byte, at| yield byte, mask.getbyte(at % mask.bytesize) }.pack("C*"))
+      bytes = get_string.bytes.map!.with_index { |byte, at| yield byte, mask.getbyte(at % mask.bytesize) }
+      set_string(bytes.pack("C*"))
       self
     end
 
@@ -231,15 +249,21 @@ class IO
     def ~ = dup.not!
 
     def read(io, length = nil, offset = 0) = __receive(length, offset) { |room, _| io.readpartial(room) }
-    def pread(io, from, length = nil, offset = 0) = __receive(length, offset) { |room, done| io.pread(room, from + done) }
-    def write(io, length = nil, offset = 0) = Primitive.io_write_bytes(io, get_string(offset, length == 0 ? nil : length))
+    def pread(io, from, length = nil, offset = 0)
+      __receive(length, offset) { |room, done| io.pread(room, from + done) }
+    end
+    def write(io, length = nil, offset = 0)
+      Primitive.io_write_bytes(io, get_string(offset, length == 0 ? nil : length))
+    end
     def pwrite(io, from, length = nil, offset = 0) = io.pwrite(get_string(offset, length == 0 ? nil : length), from)
 
     # Reads at least `length` bytes, unless the input ends first.
     def __receive(length, offset)
       length = __span(offset, length)
       done = 0
-      done += set_string(yield(@size - offset - done, done), offset + done) while done < [length, 1].max && offset + done < @size
+      while done < [length, 1].max && offset + done < @size
+        done += set_string(yield(@size - offset - done, done), offset + done)
+      end
       done
     rescue EOFError
       done
@@ -248,17 +272,20 @@ class IO
     def hexdump(offset = 0, length = nil, width = 16)
       return if null?
 
-      rows = get_string(offset, [length || @size, @size - offset].min).bytes.each_slice(width).with_index.map do |bytes, row|
+      shown = get_string(offset, [length || @size, @size - offset].min)
+      rows = shown.bytes.each_slice(width).with_index.map do |bytes, row|
         digits = bytes.map { |byte| format(" %02x", byte) }.join.ljust(3 * width)
-        format("0x%08x %s %s", offset + row * width, digits, bytes.map { |byte| byte.between?(32, 126) ? byte.chr : "." }.join)
+        format("0x%08x %s %s", offset + row * width, digits, bytes.pack("C*").tr("^ -~", "."))
       end
       rows.join("\n")
     end
 
     def to_s
-      flags = %i[EXTERNAL INTERNAL MAPPED SHARED LOCKED READONLY PRIVATE].select { |name| @flags.anybits?(Buffer.const_get(name)) }
+      flags = %i[EXTERNAL INTERNAL MAPPED SHARED LOCKED READONLY PRIVATE]
+      flags.select! { |name| @flags.anybits?(Buffer.const_get(name)) }
       words = [("NULL" if null?), *flags, ("SLICE" if !null? && !internal? && !mapped?), ("INVALID" unless valid?)]
-      format("#<%s 0x%016x+%d %s>", Primitive.class_of(self), Primitive.memory_address(@memory) + @start, @size, words.compact.join(" "))
+      address = Primitive.memory_address(@memory) + @start
+      format("#<%s 0x%016x+%d %s>", Primitive.class_of(self), address, @size, words.compact.join(" "))
     end
 
     def inspect

@@ -222,7 +222,8 @@ fn io_duplicate(vm: &mut Vm, this: Io, other: Io) -> Result<Io> {
 #[primitive]
 fn io_reopen(vm: &mut Vm, this: Io, other: Io, takes_class: bool) -> Result<()> {
     let (both, path) = (Mode::READABLE | Mode::WRITABLE, this.path.get());
-    if this.has(Mode::STANDARD) && !other.mode.get().contains(this.mode.get() & both) {
+    let needed = if this.descriptor.fd.get() == libc::STDIN_FILENO { Mode::READABLE } else { Mode::WRITABLE };
+    if this.has(Mode::STANDARD) && !other.has(needed) {
         let letters = |io: Io| {
             if io.mode.get().contains(both) {
                 "r+"
@@ -300,9 +301,7 @@ fn rewind(vm: &mut Vm, this: Io) -> Result<i32> {
 
 #[method(IO, "sysseek")]
 fn sysseek(vm: &mut Vm, this: Io, offset: i64, Opt(whence): Opt<Whence>) -> Result<i64> {
-    if this.buffered() > 0 {
-        return Err(Error::io("sysseek for buffered IO"));
-    }
+    this.check_unbuffered("sysseek")?;
     if !this.descriptor.output.borrow().is_empty() {
         vm.warn("sysseek for buffered IO")?;
     }
@@ -448,4 +447,10 @@ fn define_fcntl_constants(heap: &Heap, module: Class) {
         O_WRONLY
     );
     define_integers(heap, module, &constants);
+}
+
+/// A copy of a descriptor, numbered `least` or more.
+#[primitive]
+fn descriptor_copy(Int(fd): Int, Int(least): Int) -> Result<i32> {
+    Ok(checked(unsafe { libc::fcntl(fd, libc::F_DUPFD_CLOEXEC, least) })?)
 }

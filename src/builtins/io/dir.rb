@@ -36,12 +36,15 @@ class Dir
 
     def empty?(path)
       path = Primitive.to_path(path)
-      Primitive.stat_of(path, :rb_dir_s_empty_p).directory? && Dir.open(path) { |dir| dir.each_child { break } ? true : false }
+      Primitive.stat_of(path, :rb_dir_s_empty_p).directory? &&
+        Dir.open(path) { |dir| dir.each_child { break } ? true : false }
     end
 
     def glob(pattern, positional_flags = 0, flags: positional_flags, base: nil, sort: true, &block)
-      raise ArgumentError, "expected true or false as sort: #{sort.inspect}" unless Primitive.same(sort, true) || Primitive.same(sort, false)
-      raise ArgumentError, "nul-separated glob pattern is deprecated" if Primitive.is_string(pattern) && pattern.b.include?("\0")
+      Primitive.boolean_option(sort, :sort)
+      if Primitive.is_string(pattern) && pattern.b.include?("\0")
+        raise ArgumentError, "nul-separated glob pattern is deprecated"
+      end
 
       base = base.path if Primitive.is_a(base, Dir)
       found = []
@@ -52,7 +55,9 @@ class Dir
       nil
     end
 
-    def [](*patterns, base: nil, sort: true) = Dir.glob(patterns.size == 1 ? patterns[0] : patterns, base: base, sort: sort)
+    def [](*patterns, base: nil, sort: true)
+      Dir.glob(patterns.size == 1 ? patterns[0] : patterns, base: base, sort: sort)
+    end
 
     def chdir(path = (ENV["HOME"] || ENV["LOGDIR"] || raise(ArgumentError, "HOME/LOGDIR not set")))
       path = Primitive.to_path(path)

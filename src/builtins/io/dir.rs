@@ -127,5 +127,5 @@ fn dir_change(vm: &mut Vm, target: Value) -> Result<i32> {
         return checked(unsafe { libc::fchdir(fd as i32) }).context(|| "fchdir".into());
     }
     let path: Path = vm.convert(target)?;
-    checked(unsafe { libc::chdir(path.c(vm).as_ptr()) }).context(|| path.at(vm, "dir_chdir0"))
+    checked(unsafe { libc::chdir(path.c(vm).as_ptr()) }).context(|| path.at(vm, "chdir_path"))
 }

@@ -10,9 +10,9 @@ class File < IO
     def <=>(other) = Primitive.is_a(other, File::Stat) ? mtime <=> other.mtime : nil
 
     def inspect
-      "#<#{Primitive.class_of(self)} dev=0x#{dev.to_s(16)}, ino=#{ino}, mode=0#{mode.to_s(8)}, nlink=#{nlink}, uid=#{uid}, " \
-        "gid=#{gid}, rdev=0x#{rdev.to_s(16)}, size=#{size}, blksize=#{blksize}, blocks=#{blocks.inspect}, " \
-        "atime=#{atime.inspect}, mtime=#{mtime.inspect}, ctime=#{ctime.inspect}>"
+      "#<#{Primitive.class_of(self)} dev=0x#{dev.to_s(16)}, ino=#{ino}, mode=0#{mode.to_s(8)}, nlink=#{nlink}, " \
+        "uid=#{uid}, gid=#{gid}, rdev=0x#{rdev.to_s(16)}, size=#{size}, blksize=#{blksize}, " \
+        "blocks=#{blocks}, atime=#{atime.inspect}, mtime=#{mtime.inspect}, ctime=#{ctime.inspect}>"
     end
   end
 
@@ -51,13 +51,16 @@ module Kernel
       raise ArgumentError, "wrong number of arguments (given #{compares ? 2 : 3}, expected #{compares ? 3 : 2})"
     end
     return File.identical?(path, other) if command == "-"
-    return File.exist?(path) && File.exist?(other) && (File.mtime(path) <=> File.mtime(other)) == "<=>".index(command) - 1 if compares
+    if compares
+      return File.exist?(path) && File.exist?(other) &&
+        (File.mtime(path) <=> File.mtime(other)) == "<=>".index(command) - 1
+    end
 
-    question = { "b" => :blockdev?, "c" => :chardev?, "d" => :directory?, "e" => :exist?, "f" => :file?, "g" => :setgid?,
-                 "G" => :grpowned?, "k" => :sticky?, "l" => :symlink?, "o" => :owned?, "O" => :owned?, "p" => :pipe?,
-                 "r" => :readable?, "R" => :readable_real?, "s" => :size?, "S" => :socket?, "u" => :setuid?,
-                 "w" => :writable?, "W" => :writable_real?, "x" => :executable?, "X" => :executable_real?, "z" => :zero?,
-                 "A" => :atime, "M" => :mtime, "C" => :ctime }[command]
+    question = { "b" => :blockdev?, "c" => :chardev?, "d" => :directory?, "e" => :exist?, "f" => :file?,
+                 "g" => :setgid?, "G" => :grpowned?, "k" => :sticky?, "l" => :symlink?, "o" => :owned?, "O" => :owned?,
+                 "p" => :pipe?, "r" => :readable?, "R" => :readable_real?, "s" => :size?, "S" => :socket?,
+                 "u" => :setuid?, "w" => :writable?, "W" => :writable_real?, "x" => :executable?,
+                 "X" => :executable_real?, "z" => :zero?, "A" => :atime, "M" => :mtime, "C" => :ctime }[command]
     File.__send__(question || raise(ArgumentError, "unknown command '#{command}'"), path)
   end
 end

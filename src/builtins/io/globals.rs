@@ -90,6 +90,9 @@ fn define_variables(vm: &mut Vm) {
         "$\\" => record_separator, check_separator;
         "$," => field_separator, check_separator;
     }
+    let obsolete = |vm: &mut Vm| vm.warn_deprecated("variable $= is no longer effective").map(|()| Value::FALSE);
+    let ignore = |vm: &mut Vm, _| vm.warn_deprecated("variable $= is no longer effective; ignored");
+    vm.define_special_global(sym!("$="), obsolete, Some(ignore));
     vm.alias_global(sym!("$>"), sym!("$stdout"));
     let set_number = |vm: &mut Vm, value| vm.convert(value).map(|number| vm.state::<Globals>().line_number.set(number));
     vm.define_special_global(sym!("$."), |vm| Ok(vm.int(vm.state::<Globals>().line_number.get())), Some(set_number));

@@ -46,6 +46,8 @@ class IO
     end
 
     def copy_stream(source, destination, length = nil, offset = nil)
+      length &&= Primitive.to_index(length)
+      offset &&= Primitive.to_index(offset)
       __opened(source, "rb", %i[readpartial read]) do |input|
         raise ArgumentError, "cannot specify src_offset for non-IO" if offset && !Primitive.is_a(input, IO)
 
@@ -118,20 +120,23 @@ class IO
 
   def ungetc(text)
     Primitive.io_unread(self, nil)
-    text = Primitive.is_integer(text) ? text.chr(internal_encoding || external_encoding || Encoding.default_external) : Primitive.implicit_string(text)
+    encoding = internal_encoding || external_encoding || Encoding.default_external
+    text = Primitive.is_integer(text) ? text.chr(encoding) : Primitive.implicit_string(text)
     Primitive.io_unread(self, internal_encoding ? text.encode(external_encoding, internal_encoding) : text)
   end
 
   def read_nonblock(length, buffer = nil, exception: true)
-    Primitive.wants_exception(exception)
-    Primitive.io_read_at_once(self, length, buffer) || (exception ? raise(EAGAINWaitReadable, "read would block") : :wait_readable)
+    Primitive.boolean_option(exception, :exception)
+    Primitive.io_read_at_once(self, length, buffer) ||
+      (exception ? raise(EAGAINWaitReadable, "read would block") : :wait_readable)
   rescue EOFError
     raise if exception
   end
 
   def write_nonblock(value, exception: true)
-    Primitive.wants_exception(exception)
-    Primitive.io_write_at_once(self, value) || (exception ? raise(EAGAINWaitWritable, "write would block") : :wait_writable)
+    Primitive.boolean_option(exception, :exception)
+    Primitive.io_write_at_once(self, value) ||
+      (exception ? raise(EAGAINWaitWritable, "write would block") : :wait_writable)
   end
 
   def wait_readable(timeout = nil) = __check(:READABLE, "reading").__wait(READABLE, timeout) && self
@@ -181,7 +186,9 @@ class IO
       Primitive.io_close(self)
       return Primitive.io_take_over(self, writer)
     end
-    raise IOError, "closing non-duplex IO for reading" if Primitive.io_has(self, :WRITABLE) && !Primitive.io_has(self, :DUPLEX)
+    if Primitive.io_has(self, :WRITABLE) && !Primitive.io_has(self, :DUPLEX)
+      raise IOError, "closing non-duplex IO for reading"
+    end
 
     close unless Primitive.io_has(self, :WRITABLE)
   end
@@ -193,7 +200,9 @@ class IO
       Primitive.io_tie(self, nil)
       return writer.close
     end
-    raise IOError, "closing non-duplex IO for writing" if Primitive.io_has(self, :READABLE) && !Primitive.io_has(self, :DUPLEX)
+    if Primitive.io_has(self, :READABLE) && !Primitive.io_has(self, :DUPLEX)
+      raise IOError, "closing non-duplex IO for writing"
+    end
 
     close unless Primitive.io_has(self, :READABLE)
   end
@@ -207,10 +216,14 @@ class IO
   end
 
   def advise(advice, offset = nil, length = nil)
-    raise TypeError, "wrong argument type #{Primitive.class_of(advice)} (expected Symbol)" unless Primitive.is_symbol(advice)
+    unless Primitive.is_symbol(advice)
+      raise TypeError, "wrong argument type #{Primitive.class_of(advice)} (expected Symbol)"
+    end
 
     number = %i[normal random sequential willneed dontneed noreuse].index(advice)
-    Primitive.io_advise(self, number || raise(NotImplementedError, "Unsupported advice: #{advice.inspect}"), offset || 0, length || 0)
+    raise NotImplementedError, "Unsupported advice: #{advice.inspect}" unless number
+
+    Primitive.io_advise(self, number, offset || 0, length || 0)
   end
 
   def to_io = self

@@ -21,7 +21,9 @@ class IO
       raise unless e.message == "closed stream"
     end
 
-    def sysopen(path, mode = nil, permissions = nil) = Primitive.io_open(path, __mode(mode, {})[0] || 0, permissions || 0o666)
+    def sysopen(path, mode = nil, permissions = nil)
+      Primitive.io_open(path, __mode(mode, {})[0] || 0, permissions || 0o666)
+    end
 
     def pipe(external = nil, internal = nil, **options)
       ends = Primitive.io_pipe.zip([File::RDONLY, File::WRONLY]).map { |fd, flags| allocate.__start_pipe(fd, flags) }
@@ -38,7 +40,7 @@ class IO
 
     def read(path, length = nil, offset = nil, **options)
       offset &&= Primitive.to_index(offset)
-      raise ArgumentError, "negative offset" if offset && offset < 0
+      raise ArgumentError, "negative offset #{offset} given" if offset && offset < 0
 
       __with_file(path, File::RDONLY, options) do |file|
         file.seek(offset) if offset
@@ -114,31 +116,38 @@ class IO
     def __style(style, binmode, textmode)
       raise ArgumentError, "textmode specified twice" if style == :text && !textmode.nil?
       raise ArgumentError, "binmode specified twice" if style == :binary && !binmode.nil?
-      raise ArgumentError, "both textmode and binmode specified" if style ? !(binmode.nil? && textmode.nil?) : binmode && textmode
+      if style ? !(binmode.nil? && textmode.nil?) : binmode && textmode
+        raise ArgumentError, "both textmode and binmode specified"
+      end
 
       style || (:binary if binmode) || (:text if textmode)
     end
 
     def __find_encoding(name)
-      Encoding.find(name)
-    rescue ArgumentError
-      Primitive.warn_at_caller("Unsupported encoding #{name} ignored")
+      raise ArgumentError, "invalid encoding name (NUL byte)" if name.b.include?("\0")
+
+      (Encoding.find(name) rescue Primitive.warn_at_caller("Unsupported encoding #{name} ignored"))
     end
 
     # The options of String#encode among these, with `newline:` spelled as a flag.
     def __conversion(options)
-      conversion = options.slice(:invalid, :undef, :replace, :fallback, :xml, :universal_newline, :crlf_newline, :cr_newline)
-      conversion.select! { |_, value| value }
-      "".encode("UTF-16LE", **options.slice(:invalid, :undef, :xml, :newline))
-      newline = options[:newline]
+      conversion = options.slice(*__conversion_keys).select { |_, value| value }
+      return conversion if conversion.empty?
+
+      "".encode("UTF-16LE", **conversion.slice(:invalid, :undef, :xml, :newline)) # Raises for a bad value.
+      newline = conversion.delete(:newline)
       conversion[:"#{newline}_newline"] = true if newline && newline != :lf
       conversion
     end
+
+    def __conversion_keys = %i[invalid undef replace fallback xml newline universal_newline crlf_newline cr_newline]
   end
 
   def initialize(fd, mode = nil, **options)
     name = Primitive.class_of(self)
-    Primitive.warn_at_caller("#{name}::new() does not take block; use #{name}::open() instead") if block_given? && !Primitive.is_a(self, File)
+    if block_given? && !Primitive.is_a(self, File)
+      Primitive.warn_at_caller("#{name}::new() does not take block; use #{name}::open() instead")
+    end
     __adopt(fd, mode, options)
   end
 
@@ -225,7 +234,10 @@ class IO
   def __encodings(given)
     return [given] if Primitive.is_a(given, Encoding)
 
-    external, _, internal = Primitive.implicit_string(given).partition(":")
+    given = Primitive.implicit_string(given)
+    raise ArgumentError, "invalid encoding name (non ASCII)" unless given.encoding.ascii_compatible?
+
+    external, _, internal = given.partition(":")
     has_mark = external[0, 4].casecmp?("bom|")
     external = external[4..] if has_mark
     if has_mark && !external[0, 3].casecmp?("utf")
@@ -238,7 +250,8 @@ class IO
     conversion = IO.__conversion(options) unless options.empty?
     has_newline = options[:newline] || (conversion && conversion.keys.any? { |key| key.end_with?("_newline") })
     raise ArgumentError, "newline decorator with binary mode" if style == :binary && has_newline
-    if is_readable && style != :binary && external && !external.ascii_compatible? && !(internal || Encoding.default_internal)
+    if is_readable && style != :binary && !(external || Encoding.default_external).ascii_compatible? &&
+       !(internal || Encoding.default_internal)
       raise ArgumentError, "ASCII incompatible encoding needs binmode"
     end
 
@@ -253,7 +266,8 @@ class IO
     elsif external
       external, internal = __encodings(external)
     end
-    __set_encodings(external, internal, options, (:binary if Primitive.io_has(self, :BINARY)), Primitive.io_has(self, :READABLE))
+    style = :binary if Primitive.io_has(self, :BINARY)
+    __set_encodings(external, internal, options, style, Primitive.io_has(self, :READABLE))
     self
   end
 
@@ -261,7 +275,9 @@ class IO
     Primitive.check_frozen(self)
     raise ArgumentError, "ASCII incompatible encoding needs binmode" unless binmode?
     raise ArgumentError, "encoding conversion is set" if internal_encoding
-    raise ArgumentError, "encoding is set to #{external_encoding} already" unless [nil, Encoding::BINARY].include?(external_encoding)
+    unless [nil, Encoding::BINARY].include?(external_encoding)
+      raise ArgumentError, "encoding is set to #{external_encoding} already"
+    end
     return unless Primitive.io_has(self, :READABLE) && (marked = __read_mark)
 
     Primitive.io_set_encodings(self, marked, false, nil)
@@ -329,9 +345,11 @@ module Kernel
 
   def open(*arguments, **options, &block)
     unless arguments[0].respond_to?(:to_open)
-      raise ArgumentError, "wrong number of arguments (given #{arguments.size}, expected 1..3)" unless arguments.size.between?(1, 3)
+      unless arguments.size.between?(1, 3)
+        raise ArgumentError, "wrong number of arguments (given #{arguments.size}, expected 1..3)"
+      end
 
-      return File.open(*arguments, **options, &block)
+      return File.open(Primitive.to_path(arguments[0]), *arguments.drop(1), **options, &block)
     end
     io = arguments[0].to_open(*arguments.drop(1), **options)
     return io unless block

@@ -74,7 +74,7 @@ fn deliver(heap: &Heap, text: Str, buffer: Option<Str>, is_text: bool) -> Result
 }
 
 fn read_all(vm: &mut Vm, this: Io) -> Result<Str> {
-    let size = if this.is(Mode::REGULAR) { this.status()?.st_size as usize } else { 0 };
+    let size = this.status()?.st_size as usize;
     vm.check_size(size, 1)?;
     if this.fill_with(vm, size.max(BUFFER_SIZE / 2) + BUFFER_SIZE / 2)? {
         while this.fill_with(vm, BUFFER_SIZE / 2)? {
@@ -96,6 +96,9 @@ fn read(vm: &mut Vm, this: Io, Opt(length): Opt<Option<i64>>, Opt(buffer): Opt<O
     };
     // What follows in a pipe may be meant for another process, so only files are read ahead.
     let least = if this.is(Mode::REGULAR) && !this.has(Mode::STANDARD) { BUFFER_SIZE } else { 1 };
+    if this.buffered() == 0 {
+        this.set(Mode::READ_AHEAD, true);
+    }
     while this.buffered() < length && this.fill_with(vm, (length - this.buffered()).clamp(least, 1 << 24))? {}
     let bytes = deliver(vm, this.take(vm, length, Encoding::BINARY), buffer, false)?;
     Ok((length == 0 || !bytes.is_empty()).then_some(bytes))
@@ -140,8 +143,7 @@ fn sysread(vm: &mut Vm, this: Io, length: i64, Opt(buffer): Opt<Option<Str>>) ->
     match length {
         ..0 => Err(Error::argument("negative length")),
         0 => Ok(buffer.flatten().or_else(|| Some(vm.string(b"", Encoding::BINARY)))),
-        _ if this.buffered() > 0 => Err(Error::io("sysread for buffered IO")),
-        _ => read_some(vm, this, length, buffer.flatten(), true),
+        _ => this.check_unbuffered("sysread").and_then(|()| read_some(vm, this, length, buffer.flatten(), true)),
     }
 }
 
@@ -178,7 +180,6 @@ fn pwrite(vm: &mut Vm, this: Io, value: Value, offset: i64) -> Result<i64> {
 fn syswrite(vm: &mut Vm, this: Io, value: Value) -> Result<usize> {
     let (string, io) = (vm.to_s(value)?, this.writer());
     io.begin_writing()?;
-    let string = super::write::encode(vm, io, string)?;
     if !io.descriptor.output.borrow().is_empty() {
         vm.warn("syswrite for buffered IO")?;
     }
@@ -226,6 +227,7 @@ fn getc(vm: &mut Vm, this: Io) -> Result<Option<Str>> {
 #[primitive]
 fn io_unread(vm: &mut Vm, this: Io, bytes: Option<Str>) -> Result<()> {
     this.begin_reading(vm)?;
+    this.set(Mode::READ_AHEAD, false);
     this.input.borrow_mut().unread(bytes.map_or(&[], |bytes| bytes.bytes(vm)));
     Ok(())
 }

@@ -31,6 +31,8 @@ bitflags::bitflags! {
         const TERMINAL = 512;
         /// A regular file, which never blocks.
         const REGULAR = 1024;
+        /// The buffer holds only what `read` took beyond its length, which the unbuffered calls may put back.
+        const READ_AHEAD = 2048;
     }
 }
 
@@ -319,6 +321,7 @@ impl Stream {
     }
 
     pub fn fill(&self, vm: &mut Vm) -> Result<bool> {
+        self.set(Mode::READ_AHEAD, false);
         self.fill_with(vm, BUFFER_SIZE)
     }
 
@@ -332,17 +335,29 @@ impl Stream {
         write(fd, if self.may_block_the_process(vm) { bytes } else { &bytes[..bytes.len().min(libc::PIPE_BUF)] })
     }
 
+    /// Before a write to standard error, sends what standard output holds. A failure there is not this stream's.
+    pub fn keep_order(&self, vm: &mut Vm) -> Result<()> {
+        if self.descriptor.fd.get() == libc::STDERR_FILENO
+            && let Err(mut error) = flush_standard_output(vm)
+            && !vm.is_error(&mut error, sym!("SystemCallError"))
+        {
+            return Err(error);
+        }
+        Ok(())
+    }
+
     pub fn flush(&self, vm: &mut Vm) -> Result<()> {
         let output = &self.descriptor.output;
-        if self.descriptor.fd.get() == libc::STDERR_FILENO && !output.borrow().is_empty() {
-            self.globals.standard_output.get().filter(|io| !std::ptr::eq(&**io, self)).map(|io| io.flush(vm));
+        if !output.borrow().is_empty() {
+            self.keep_order(vm)?;
         }
         while !output.borrow().is_empty() {
             let written = self.transfer(vm, (libc::POLLOUT, "io_write"), |vm, fd| {
                 let mut output = output.borrow_mut();
                 self.write_some(vm, fd, &output).inspect(|&count| drop(output.drain(..count)))
             });
-            written.inspect_err(|_| output.borrow_mut().clear())?;
+            // A stream that does not buffer must not send a failed write again with the next one.
+            written.inspect_err(|_| output.borrow_mut().retain(|_| !self.has(Mode::SYNC)))?;
         }
         Ok(())
     }
@@ -357,6 +372,13 @@ impl Stream {
         {
             self.input.borrow_mut().consume(unread as usize);
         }
+    }
+
+    pub fn check_unbuffered(&self, method: &str) -> Result<()> {
+        if self.has(Mode::READ_AHEAD) {
+            self.give_back_input();
+        }
+        if self.buffered() > 0 { Err(Error::io(format!("{method} for buffered IO"))) } else { Ok(()) }
     }
 
     #[inline]

@@ -65,7 +65,7 @@ impl FromValue for Interval {
         }
         match crate::builtins::numeric::to_float(vm, value)? {
             ..0.0 => Err(Error::argument("time interval must not be negative")),
-            seconds if seconds.is_nan() => Err(Error::new(sym!("FloatDomainError"), "NaN")),
+            seconds if seconds.is_nan() => Err(Error::range("NaN out of Time range")),
             seconds => Ok(Self(Duration::from_secs_f64(seconds.min(1e15)))),
         }
     }

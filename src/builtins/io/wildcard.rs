@@ -114,17 +114,15 @@ impl Matcher {
         while let Some(pattern) = pending.pop() {
             let (mut depth, mut bounds, mut at) = (0, Vec::new(), 0);
             while at < pattern.len() && (depth > 0 || bounds.is_empty()) {
-                match (pattern[at], depth) {
-                    (b'\\', _) if !self.flags.contains(Flags::NOESCAPE) => at += 1,
-                    (b'{', 0) | (b',' | b'}', 1) => bounds.push(at),
+                if matches!((pattern[at], depth), (b'{', 0) | (b',' | b'}', 1)) {
+                    bounds.push(at);
+                }
+                match pattern[at] {
+                    b'\\' if !self.flags.contains(Flags::NOESCAPE) => at += 1,
+                    b'{' => depth += 1,
+                    b'}' if depth > 0 => depth -= 1,
                     _ => {}
                 }
-                let is_escaped = bounds.last() != Some(&at) && at > 0 && pattern[at - 1] == b'\\';
-                depth += match pattern.get(at) {
-                    Some(b'{') if !is_escaped => 1,
-                    Some(b'}') if !is_escaped && depth > 0 => -1,
-                    _ => 0,
-                };
                 at += 1;
             }
             match bounds[..] {

@@ -166,6 +166,7 @@ fn write_number(heap: &Heap, io: Io, value: Value) -> Option<usize> {
 
 fn write_through(vm: &mut Vm, io: Io, string: Str) -> Result<usize> {
     io.flush(vm)?;
+    io.keep_order(vm)?;
     let mut done = 0;
     while done < string.len() {
         done +=
@@ -294,8 +295,8 @@ fn p(vm: &mut Vm, _: Value, Rest(values): Rest) -> Result<Value> {
         let sink = Sink::of(vm, stdout(vm))?;
         sink.string(vm, text)?;
         sink.newline(vm)?;
-        // CRuby flushes here, and people rely on it to see what precedes a hang. Nobody watches a file that closely.
-        sink.flush_if(vm, |io| io.has(Mode::SYNC) || !io.is(Mode::REGULAR))?;
+        // CRuby flushes here, and people rely on it to see what precedes a hang. Output sent to a file can wait.
+        sink.flush_if(vm, |io| io.has(Mode::SYNC) || !(io.has(Mode::STANDARD) && io.is(Mode::REGULAR)))?;
     }
     Ok(if values.len() > 1 { vm.array(values).value() } else { values.first().copied().into() })
 }
@@ -321,7 +322,7 @@ fn set_sync(vm: &mut Vm, this: Io, sync: Value) -> Result<Value> {
 
 /// Applies the stream's conversions to text that is to be written.
 #[inline]
-pub(super) fn encode(vm: &mut Vm, io: Io, string: Str) -> Result<Str> {
+fn encode(vm: &mut Vm, io: Io, string: Str) -> Result<Str> {
     if !needs_conversion(vm, io, string) {
         return Ok(string);
     }

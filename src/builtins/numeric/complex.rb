@@ -11,8 +11,8 @@ class Complex < Numeric
       radius = __real(radius)
       angle = __real(angle)
       return __new(radius, 0) if __exact_zero?(radius) || __exact_zero?(angle)
-      return __new(-radius, 0) if Primitive.is_float(angle) && angle == Math::PI
-      return __new(0, radius) if Primitive.is_float(angle) && angle == Math::PI / 2
+      return __new(-radius, 0.0) if Primitive.is_float(angle) && angle == Math::PI
+      return __new(0.0, radius) if Primitive.is_float(angle) && angle == Math::PI / 2
 
       __new(radius * Math.cos(angle), radius * Math.sin(angle))
     end
@@ -68,7 +68,9 @@ class Complex < Numeric
       return value.real? ? __new(value, 0) : value if Primitive.is_a(value, Numeric)
 
       result = Primitive.responds_to_conversion(value, :to_c) && Primitive.call_private(value.to_c)
-      Primitive.is_a(result, Complex) ? result : raise(TypeError, "can't convert #{Primitive.operand_name(value)} into Complex")
+      return result if Primitive.is_a(result, Complex)
+
+      raise(TypeError, "can't convert #{Primitive.operand_name(value)} into Complex")
     end
 
     # A product in which zero times infinity is zero.
@@ -127,13 +129,17 @@ class Complex < Numeric
 
     real = @real * other.real - @imaginary * other.imaginary
     imaginary = @real * other.imaginary + @imaginary * other.real
-    return __infinite_product(other) if (Primitive.is_float(real) && real.nan?) || (Primitive.is_float(imaginary) && imaginary.nan?)
+    if (Primitive.is_float(real) && real.nan?) || (Primitive.is_float(imaginary) && imaginary.nan?)
+      return __infinite_product(other)
+    end
 
     Complex.__new(real, imaginary)
   end
 
   def __scale(factor)
-    Complex.__real?(factor) ? Complex.__new(@real * factor, @imaginary * factor) : Primitive.coerce_binary(self, :*, factor)
+    return Complex.__new(@real * factor, @imaginary * factor) if Complex.__real?(factor)
+
+    Primitive.coerce_binary(self, :*, factor)
   end
 
   def __infinite_product(other)
@@ -175,7 +181,8 @@ class Complex < Numeric
     return Primitive.coerce_binary(self, :**, other) unless Primitive.is_a(other, Complex)
 
     logarithm = Math.log(abs)
-    Complex.polar(Math.exp(other.real * logarithm - other.imaginary * arg), arg * other.real + other.imaginary * logarithm)
+    radius = Math.exp(other.real * logarithm - other.imaginary * arg)
+    Complex.polar(radius, arg * other.real + other.imaginary * logarithm)
   end
 
   def __whole_power(exponent)
@@ -225,7 +232,8 @@ class Complex < Numeric
 
   def numerator
     common = denominator
-    Complex.__new(@real.numerator * (common / @real.denominator), @imaginary.numerator * (common / @imaginary.denominator))
+    Complex.__new(@real.numerator * (common / @real.denominator),
+        @imaginary.numerator * (common / @imaginary.denominator))
   end
 
   def to_c = self
@@ -264,7 +272,7 @@ module Kernel
 
       return Complex.__convert(real, imaginary)
     end
-    Primitive.wants_exception(exception)
+    Primitive.boolean_option(exception, :exception)
     Complex.__try_convert(real, imaginary)
   end
 end

@@ -135,18 +135,19 @@ fn float_value(vm: &mut Vm, value: Value) -> Result<Value> {
     }
 }
 
-/// Checks the value of an `exception:` keyword.
+/// Checks an option that must be true or false.
 #[primitive]
-fn wants_exception(vm: &mut Vm, option: Value) -> Result<bool> {
+fn boolean_option(vm: &mut Vm, option: Value, name: Symbol) -> Result<bool> {
     if option == Value::TRUE || option == Value::FALSE {
         return Ok(option.is_truthy());
     }
-    Err(Error::argument(format!("expected true or false as exception: {}", vm.inspect_text(option)?)))
+    let shown = vm.inspect_text(option)?;
+    Err(Error::argument(format!("expected true or false as {}: {shown}", vm.symbols.text(name))))
 }
 
 fn raises(vm: &mut Vm, keywords: &Keywords) -> Result<bool> {
     let [option] = keywords.only(vm, [sym!("exception")])?;
-    option.map_or(Ok(true), |option| wants_exception(vm, option))
+    option.map_or(Ok(true), |option| boolean_option(vm, option, sym!("exception")))
 }
 
 #[method(Kernel, "Integer", module_function)]

@@ -90,9 +90,23 @@ fn integer_remainder(heap: &Heap, this: Value, other: Value) -> Result<Value> {
     Ok(arithmetic::divide_truncating(heap, this, nonzero(other)?).1)
 }
 
-#[primitive(pure)]
-fn integer_fdiv(this: Value, other: Value) -> f64 {
-    other.as_float().map_or_else(|| arithmetic::float_quotient(this, other), |other| integer_to_float(this) / other)
+#[primitive(allocates)]
+fn integer_fdiv(heap: &Heap, this: Value, other: Value) -> f64 {
+    if let Some(divisor) = other.as_float() {
+        return integer_to_float(this) / divisor;
+    }
+    if other == ZERO || arithmetic::magnitude_bits(this).max(arithmetic::magnitude_bits(other)) <= 53 {
+        return integer_to_float(this) / integer_to_float(other);
+    }
+    // CRuby rounds twice when the reduced divisor is a fixnum, and programs print the last digit.
+    let common = arithmetic::gcd(heap, this, other);
+    let [dividend, divisor] = [this, other].map(|part| arithmetic::divide(heap, part, common).0);
+    match (integer_to_float(dividend), divisor.as_fixnum()) {
+        (dividend, Some(divisor)) if dividend.is_finite() && (this.is::<Bignum>() || divisor.abs() < 1 << 53) => {
+            dividend / divisor as f64
+        }
+        _ => arithmetic::float_quotient(dividend, divisor),
+    }
 }
 
 #[method(Integer, "**")]

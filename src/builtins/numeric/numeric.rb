@@ -199,7 +199,9 @@ class Float < Numeric
 
   def __round(digits, rounding)
     digits = Primitive.to_index(digits)
-    digits > 0 ? Primitive.float_round_fraction(self, digits, rounding) : Primitive.float_round_whole(self, digits, rounding)
+    return Primitive.float_round_fraction(self, digits, rounding) if digits > 0
+
+    Primitive.float_round_whole(self, digits, rounding)
   end
 
   def rationalize(tolerance = Primitive.undefined)

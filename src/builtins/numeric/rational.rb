@@ -129,7 +129,9 @@ class Rational < Numeric
 
       return self
     end
-    Primitive.is_float(other) || Primitive.is_a(other, Rational) ? to_f**other : Primitive.coerce_binary(self, :**, other)
+    return to_f**other if Primitive.is_float(other) || Primitive.is_a(other, Rational)
+
+    Primitive.coerce_binary(self, :**, other)
   end
 
   def -@ = Rational.__new(-@numerator, @denominator)
@@ -215,7 +217,7 @@ module Kernel
 
       return Rational.__convert(dividend, divisor)
     end
-    Primitive.wants_exception(exception)
+    Primitive.boolean_option(exception, :exception)
     (Rational.__convert(dividend, divisor) rescue nil)
   end
 end

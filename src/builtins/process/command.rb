@@ -4,7 +4,9 @@ module Process
   class Command
     def initialize(arguments, options)
       arguments = arguments.dup
-      options = Hash.try_convert(arguments.last) && Hash.try_convert(arguments.pop) if options.empty? && arguments.size > 1
+      if options.empty? && arguments.size > 1
+        options = Hash.try_convert(arguments.last) && Hash.try_convert(arguments.pop)
+      end
       changes = Hash.try_convert(arguments.first)
       arguments.shift if changes
       raise ArgumentError, "wrong number of arguments (given 0, expected 1+)" if arguments.empty?
@@ -72,9 +74,9 @@ module Process
 
     def split_command_line
       words = @program.b.split(" ")
-      shell_words = %w[! . : alias bg break case cd command continue do done elif else esac eval exec exit export fc fg fi for
-                       getopts hash if in jobs read readonly return set shift then times trap type ulimit umask unalias
-                       unset until wait while]
+      shell_words = %w[! . : alias bg break case cd command continue do done elif else esac eval exec exit export fc fg
+                       fi for getopts hash if in jobs read readonly return set shift then times trap type ulimit umask
+                       unalias unset until wait while]
       if @program.b.count("*?{}[]<>()~&|\\\\$;'`\"\n#") > 0 || shell_words.include?(words[0]) || words[0]&.include?("=")
         @words = ["sh", "-c", @program]
         @program = "/bin/sh"
@@ -96,9 +98,7 @@ module Process
       end
     end
 
-    def flag(key, value)
-      [true, false, nil].include?(value) ? value : raise(ArgumentError, "expected true or false as #{key}: #{value.inspect}")
-    end
+    def flag(key, value) = Primitive.boolean_option(value || false, key)
 
     def add_option(key, value)
       case key
@@ -140,9 +140,10 @@ module Process
       files = {}.compare_by_identity
       sources = direct.map { |target, source| files[source] ||= source_descriptor(target, source, opened) }
       spare = [*@redirections.keys, *sources, 2].max + 1
-      spares = sources.map { |fd| IO.for_fd(IO.for_fd(fd, autoclose: false).fcntl(1030, spare)).tap { |io| opened << io } } # F_DUPFD_CLOEXEC
+      spares = sources.map { |fd| opened.push(IO.for_fd(Primitive.descriptor_copy(fd, spare))).last }
       direct.zip(spares).map { |(target, _), io| [:copy, io.fileno, target] } +
-        linked.map { |target, (_, source)| [:copy, descriptor(source), target] } + closed.map { |target, _| [:close, target] }
+        linked.map { |target, (_, source)| [:copy, descriptor(source), target] } +
+        closed.map { |target, _| [:close, target] }
     end
 
     def source_descriptor(target, source, opened)
@@ -166,7 +167,9 @@ class IO
     def popen(*arguments, **options)
       options = arguments.pop if options.empty? && arguments.size > 1 && Primitive.is_hash(arguments.last)
       environment = Primitive.is_hash(arguments.first) ? [arguments.shift] : []
-      raise ArgumentError, "wrong number of arguments (given #{arguments.size}, expected 1..2)" unless arguments.size.between?(1, 2)
+      unless arguments.size.between?(1, 2)
+        raise ArgumentError, "wrong number of arguments (given #{arguments.size}, expected 1..2)"
+      end
 
       io = allocate.__start_child(environment, arguments[0], arguments[1], options)
       return io unless block_given?
@@ -185,8 +188,8 @@ class IO
 
   # Nil in the child, where the command is "-".
   def __start_child(environment, command, mode, options)
-    own = options.slice(:mode, :flags, :binmode, :textmode, :encoding, :external_encoding, :internal_encoding, :invalid, :undef,
-                        :replace, :fallback, :xml, :newline, :universal_newline, :crlf_newline, :cr_newline)
+    own = options.slice(:mode, :flags, :binmode, :textmode, :encoding, :external_encoding, :internal_encoding,
+                        *IO.__conversion_keys)
     flags, style, encodings = IO.__mode(mode, own)
     access = (flags || RDONLY) & 3
     command = __child_command(environment, command, options.except(*own.keys))
@@ -207,7 +210,9 @@ class IO
   end
 
   def __child_command(environment, command, options)
-    return command == "-" ? nil : Process.__command([*environment, command], options) unless (words = Array.try_convert(command)&.dup)
+    unless (words = Array.try_convert(command)&.dup)
+      return command == "-" ? nil : Process.__command([*environment, command], options)
+    end
 
     options = words.pop.merge(options) if Primitive.is_hash(words.last)
     environment = [words.shift.merge(*environment)] if Primitive.is_hash(words.first)
@@ -239,6 +244,7 @@ module Kernel
   def `(command) = IO.popen(Primitive.implicit_string(command), &:read)
 
   def system(*arguments, exception: false, **options)
+    Primitive.boolean_option(exception, :exception) unless exception.nil?
     command = Process.__command(arguments, options)
     begin
       pid = command.launch(false)

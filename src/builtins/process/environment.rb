@@ -11,7 +11,9 @@ module Process
     alias store []=
 
     def fetch(name, default = Primitive.undefined)
-      Primitive.warn_at_caller("block supersedes default value argument") if block_given? && !Primitive.is_undefined(default)
+      if block_given? && !Primitive.is_undefined(default)
+        Primitive.warn_at_caller("block supersedes default value argument")
+      end
       value = Primitive.environment_get(name)
       return value if value
       return yield name if block_given?
@@ -106,14 +108,17 @@ module Process
     end
 
     def __pairs(other)
-      Hash.try_convert(other) || raise(TypeError, "no implicit conversion of #{Primitive.operand_name(other)} into Hash")
+      Hash.try_convert(other) ||
+        raise(TypeError, "no implicit conversion of #{Primitive.operand_name(other)} into Hash")
     end
 
     def freeze = raise(TypeError, "ENV cannot be frozen")
     def dup = raise(TypeError, "Cannot dup ENV, use ENV.to_h to get a copy of ENV as a hash")
 
     def clone(freeze: nil)
-      raise TypeError, "Cannot clone ENV, use ENV.to_h to get a copy of ENV as a hash" if [true, false, nil].include?(freeze)
+      if [true, false, nil].include?(freeze)
+        raise TypeError, "Cannot clone ENV, use ENV.to_h to get a copy of ENV as a hash"
+      end
 
       raise ArgumentError, "unexpected value for freeze: #{Primitive.class_of(freeze)}"
     end

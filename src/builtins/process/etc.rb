@@ -5,7 +5,9 @@ module Etc
     def getlogin = Primitive.etc_login || ENV["USER"]
     def getpwnam(name) = __user(Primitive.implicit_string(name)) || raise(ArgumentError, "can't find user for #{name}")
     def getpwuid(id = Process.uid) = __user(Primitive.to_int(id)) || raise(ArgumentError, "can't find user for #{id}")
-    def getgrnam(name) = __group(Primitive.implicit_string(name)) || raise(ArgumentError, "can't find group for #{name}")
+    def getgrnam(name)
+      __group(Primitive.implicit_string(name)) || raise(ArgumentError, "can't find group for #{name}")
+    end
     def getgrgid(id = Process.gid) = __group(Primitive.to_int(id)) || raise(ArgumentError, "can't find group for #{id}")
     def getpwent = __user(nil)
     def getgrent = __group(nil)

@@ -6,6 +6,7 @@ mod etc;
 mod identity;
 mod signal;
 mod spawn;
+mod title;
 
 crate::core_source!("process.rb");
 crate::core_source!("command.rb");

@@ -40,7 +40,8 @@ module Process
 
       number = stopsig || termsig
       name = Signal.signame(number)
-      "#{'stopped ' if stopped?}#{name ? "SIG#{name} (signal #{number})" : "signal #{number}"}#{' (core dumped)' if coredump?}"
+      signal = name ? "SIG#{name} (signal #{number})" : "signal #{number}"
+      "#{'stopped ' if stopped?}#{signal}#{' (core dumped)' if coredump?}"
     end
   end
 
@@ -54,7 +55,7 @@ module Process
 
   class << self
     def last_status = $?
-    def __script_name = @script_name ||= $0.dup.freeze
+    def __script_name = @script_name
 
     def fork(&block)
       pid = Primitive.to_index(Process._fork)
@@ -118,6 +119,8 @@ module Process
   end
 
   def daemon(keeps_directory = nil, keeps_streams = nil)
+    Primitive.boolean_option(keeps_directory || false, :nochdir)
+    Primitive.boolean_option(keeps_streams || false, :noclose)
     Primitive.process_end(0) if Primitive.process_fork != 0
     Process.setsid
     Primitive.process_end(0) if Primitive.process_fork != 0
@@ -130,7 +133,7 @@ module Process
   def argv0 = Process.__script_name
 
   def setproctitle(title)
-    Primitive.process_set_name(title)
+    Primitive.set_title(title)
     title
   end
 

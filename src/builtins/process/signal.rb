@@ -32,8 +32,11 @@ module Signal
     def __trap(signal, command)
       number = __trappable(signal)
       command = command.name if Primitive.is_symbol(command)
-      command = { "" => "IGNORE", "SIG_IGN" => "IGNORE", "SIG_DFL" => "DEFAULT" }.fetch(command, command) if Primitive.is_string(command)
-      disposition = { nil => :ignore, "IGNORE" => :ignore, "DEFAULT" => :default, "SYSTEM_DEFAULT" => :system }.fetch(command, :catch)
+      if Primitive.is_string(command)
+        command = { "" => "IGNORE", "SIG_IGN" => "IGNORE", "SIG_DFL" => "DEFAULT" }.fetch(command, command)
+      end
+      dispositions = { nil => :ignore, "IGNORE" => :ignore, "DEFAULT" => :default, "SYSTEM_DEFAULT" => :system }
+      disposition = dispositions.fetch(command, :catch)
       before = number == 0 ? :default : Primitive.signal_disposition(number, disposition)
       previous = __commands.fetch(number) { { ignore: "IGNORE", default: "DEFAULT", system: "SYSTEM_DEFAULT" }[before] }
       __commands[number] = command
@@ -43,7 +46,8 @@ module Signal
     def __deliver(number)
       case (command = __commands.fetch(number, "DEFAULT"))
       when nil, "IGNORE", "SYSTEM_DEFAULT" then nil
-      when "DEFAULT" then raise(signame(number) == "INT" ? Interrupt.new("") : SignalException.new(number)) unless number == 0
+      when "DEFAULT"
+        raise(signame(number) == "INT" ? Interrupt.new("") : SignalException.new(number)) unless number == 0
       when "EXIT" then Kernel.exit
       when String then TOPLEVEL_BINDING.eval(command)
       else command.call(number)
@@ -56,7 +60,9 @@ module Signal
   def signame(number) = Signal.list.key(Primitive.to_index(number))
 
   def trap(signal, command = Primitive.undefined, &block)
-    command = block || raise(ArgumentError, "tried to create Proc object without a block") if Primitive.is_undefined(command)
+    if Primitive.is_undefined(command)
+      command = block || raise(ArgumentError, "tried to create Proc object without a block")
+    end
     Signal.__trap(signal, command)
   end
 end

@@ -88,7 +88,8 @@ fn signal_disposition(Int(signal): Int, disposition: Symbol) -> Result<Symbol> {
     };
     Ok(match install(signal, handler)? {
         libc::SIG_IGN => sym!("ignore"),
-        previous if previous == libc::SIG_DFL || previous == address(do_nothing) => sym!("system"),
+        libc::SIG_DFL => sym!("system"),
+        previous if previous == address(do_nothing) => sym!("nothing"),
         _ => sym!("default"),
     })
 }

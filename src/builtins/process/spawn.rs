@@ -240,11 +240,3 @@ fn set_last_status(vm: &mut Vm, status: Value) -> Value {
     vm.set_ivar(vm.scheduler.thread(), sym!("last_status"), status);
     status
 }
-
-/// The name that `ps` and `top` show, of which the system keeps 15 bytes.
-#[primitive]
-fn process_set_name(heap: &Heap, name: Str) -> Result<()> {
-    // SAFETY: the name is a C string.
-    unsafe { libc::prctl(libc::PR_SET_NAME, c_string(heap, name)?.as_ptr()) };
-    Ok(())
-}

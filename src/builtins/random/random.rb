@@ -13,13 +13,13 @@ class Random
   end
 
   include Random::Formatter
+  extend Random::Formatter
 
   class << self
     def new_seed = Primitive.random_new_seed
     def seed = Primitive.random_seed(nil)
     def bytes(length) = Primitive.random_bytes(nil, length)
     def rand(limit = Primitive.undefined) = __rand(nil, limit)
-    def random_number(limit = nil) = (limit && __draw(nil, limit)) || __fraction(nil, false)
 
     def srand(seed = Primitive.random_new_seed)
       previous = Primitive.random_seed(nil)
@@ -74,7 +74,9 @@ class Random
     def __in_range(source, range)
       first = Primitive.range_begin(range)
       last = Primitive.range_end(range)
-      return __between(source, first, last, Primitive.range_is_exclusive(range)) unless Primitive.is_fixnum(first) && Primitive.is_fixnum(last)
+      unless Primitive.is_fixnum(first) && Primitive.is_fixnum(last)
+        return __between(source, first, last, Primitive.range_is_exclusive(range))
+      end
 
       offset = __up_to(source, last - first - (Primitive.range_is_exclusive(range) ? 1 : 0))
       offset && first + offset
@@ -90,7 +92,9 @@ class Random
         return offset && first + offset
       end
       span = Primitive.convert_to_float(span)
-      return __across_all_floats(source, __finite(first.to_f) / 2, __finite(last.to_f) / 2, exclusive) unless span.finite?
+      unless span.finite?
+        return __across_all_floats(source, __finite(first.to_f) / 2, __finite(last.to_f) / 2, exclusive)
+      end
       return first + __fraction(source, !exclusive) * span if span > 0.0
 
       first + 0.0 if span == 0.0 && !exclusive
@@ -120,7 +124,8 @@ class Random
   def bytes(length) = Primitive.random_bytes(self, length)
 
   def ==(other)
-    Primitive.same(Primitive.class_of(self), Primitive.class_of(other)) && marshal_dump == Primitive.call_private(other.marshal_dump)
+    Primitive.same(Primitive.class_of(self), Primitive.class_of(other)) &&
+      marshal_dump == Primitive.call_private(other.marshal_dump)
   end
 
   private
