@@ -3,7 +3,7 @@
 use super::test::Test;
 use super::type_test::Question;
 use super::{Lowering, clif_type};
-use crate::ir::{BlockId, Edge, Op, Terminator, ValueId};
+use crate::ir::{BlockId, Edge, Function, Op, StateId, Terminator, ValueId};
 use cranelift_codegen::ir::{self as clif, Block, BlockArg, InstBuilder, TrapCode, Value};
 use cranelift_frontend::Switch;
 use smallvec::SmallVec;
@@ -145,8 +145,19 @@ impl Lowering<'_, '_> {
         block.cold || matches!(block.terminator, Terminator::Exit(_) | Terminator::Unreachable)
     }
 
+    /// The state of a block that does nothing but leave, so that edges can lead straight to its exit.
+    pub(super) fn only_exits(&self, id: BlockId) -> Option<StateId> {
+        let block = &self.function[id];
+        let Terminator::Exit(state) = block.terminator else { return None };
+        let emits_nothing = |&value: &ValueId| !self.facts.is_live(value) || matches!(self.function[value].op, Op::Refine(_));
+        (id != Function::ENTRY && block.params.iter().chain(&block.insts).all(emits_nothing)).then_some(state)
+    }
+
     /// The CLIF block that starts an IR block. It has the live parameters only.
     pub(super) fn block(&mut self, id: BlockId) -> Block {
+        if let Some(state) = self.only_exits(id) {
+            return self.guard_exit(state);
+        }
         if let Some(block) = self.blocks[id.index()] {
             return block;
         }

@@ -30,6 +30,7 @@ use cranelift_codegen::ir::{
     self as clif, AbiParam, Block, FuncRef, InstBuilder, MemFlagsData, SigRef, SourceLoc, StackSlot, StackSlotData,
     StackSlotKind, Value,
 };
+use cranelift_codegen::packed_option::ReservedValue;
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder};
 use exits::Exits;
 
@@ -66,6 +67,8 @@ struct Lowering<'a, 'b> {
     /// The lowest slot of the frame. Stubs, buffered operands and exits take turns with it.
     scratch: StackSlot,
     link: StackSlot,
+    /// The addresses of those two, for stores alone: each store folds its own into the instruction.
+    slot_addresses: [Value; 2],
     stubs: [Option<FuncRef>; Stub::ALL.len()],
     signatures: Vec<SigRef>,
     exits: Exits,
@@ -95,6 +98,7 @@ pub fn lower(
         cold: false,
         scratch,
         link,
+        slot_addresses: [Value::reserved_value(); 2],
         stubs: Default::default(),
         signatures: Vec::new(),
         exits: Exits::default(),
@@ -127,6 +131,7 @@ impl<'b> Lowering<'_, 'b> {
             self.values[param.index()] = Some(self.builder.append_block_param(entry, ty));
         }
         self.builder.switch_to_block(entry);
+        self.slot_addresses = [self.scratch, self.link].map(|slot| self.ins().stack_addr(I64, slot, 0));
         if self.facts.needs_link {
             self.builder.func.sized_stack_slots[self.link].size = link::SIZE as u32;
             if let Some(&caller) = self.builder.block_params(entry).first() {
@@ -136,6 +141,9 @@ impl<'b> Lowering<'_, 'b> {
     }
 
     fn lower_block(&mut self, id: BlockId) {
+        if self.only_exits(id).is_some() {
+            return;
+        }
         if id != Function::ENTRY {
             let block = self.block(id);
             self.builder.switch_to_block(block);
@@ -320,7 +328,7 @@ impl<'b> Lowering<'_, 'b> {
     }
 
     fn store_in(&mut self, slot: StackSlot, offset: usize, value: Value) {
-        self.ins().stack_store(I64, value, slot, offset as i32);
+        self.store(self.slot_addresses[usize::from(slot == self.link)], offset, value);
     }
 
     /// Stores a value in a word of the scratch slot.
