@@ -29,6 +29,7 @@ Lint/ShadowingOuterLocalVariable: { Exclude: [tests/**/*] }
 Lint/StructNewOverride: { Exclude: [tests/**/*] }
 Lint/UnusedBlockArgument: { Exclude: [tests/**/*] }
 Lint/UselessAssignment: { Exclude: [tests/**/*] }
+Lint/ConstantDefinitionInBlock: { Exclude: [tests/**/*] }
 
 # The core library must have CRuby's hierarchy, method owners and results, even those of `initialize`.
 Lint/InheritException: { Exclude: [src/**/*] }

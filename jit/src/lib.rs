@@ -9,4 +9,4 @@ pub mod ir;
 pub mod layout;
 pub mod passes;
 
-pub use backend::{Code, CodeMemory, Compiled, Compiler, Error, Options, Position, Target};
+pub use backend::{Code, CodeMemory, Compiled, Compiler, Error, Line, Listing, Note, Options, Target};

@@ -33,7 +33,7 @@ pub fn prepare(vm: &mut Vm, options: &Options, script: &[u8]) -> Result<()> {
     let mut jit = crate::tier::Settings::default();
     // Reading the command line has checked them.
     options.jit_flags.iter().for_each(|(flag, value)| drop(jit.apply(flag, value.as_deref())));
-    crate::tier::start(vm, jit);
+    crate::tier::start(vm, jit)?;
     vm.set_gc_stress(options.gc_stress.and_then(std::num::NonZeroU32::new));
     Ok(())
 }

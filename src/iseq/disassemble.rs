@@ -16,6 +16,12 @@ pub fn disassemble(script: &Script, iseq: &Iseq, symbols: &Symbols) -> String {
     text
 }
 
+/// One instruction: its position, name and operands.
+pub fn describe_instruction(script: &Script, iseq: &Iseq, symbols: &Symbols, at: Label) -> String {
+    let (listing, insn) = (Listing::new(script, symbols, vec![iseq], ""), iseq.insns[at.index()]);
+    format!("{:04} {} {}", listing.positions[at.index()], insn.name(), listing.operands(insn))
+}
+
 struct Listing<'a> {
     script: &'a Script,
     symbols: &'a Symbols,

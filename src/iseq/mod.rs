@@ -12,7 +12,7 @@ mod params;
 mod verify;
 
 pub use call::{CallFlags, CallInfo};
-pub use disassemble::disassemble;
+pub use disassemble::{describe_instruction, disassemble};
 pub use insn::{ArrayMethod, ClassKind, DefinedKind, Insn, MatchKind, StackEffect, ThrowKind};
 pub use literal::Literal;
 pub use params::{Keyword, KeywordDefault, Params};

@@ -93,7 +93,12 @@ pub(super) struct ClassTable {
 impl Heap {
     #[inline]
     pub fn class(&self, id: ClassId) -> Class {
-        self.classes.borrow().by_id[id.0 as usize].expect("a class lives as long as its id is in use")
+        self.find_class(id).expect("a class lives as long as its id is in use")
+    }
+
+    #[inline]
+    pub fn find_class(&self, id: ClassId) -> Option<Class> {
+        self.classes.borrow().by_id[id.0 as usize]
     }
 
     /// The class that look-up starts in, which may be a singleton class.

@@ -4,13 +4,13 @@
 //! entered hands them back to the frame that entered it, so exits never nest.
 
 use super::unit::{CodeState, Entry, Unit};
-use super::{Jit, entry_at};
+use super::{Jit, diagnosis, entry_at};
 use crate::heap::{Cell, Gc, Value};
 use crate::iseq::Label;
 use crate::object::{Array, Heap, ValueVec};
 use crate::vm::{Frame, Handoff, Jump, JumpTarget, Link, Result, Resume, Vm};
 use rutile_jit::abi::{ExitCause, ExitMap, Location, VirtualObject};
-use rutile_jit::ir::Repr;
+use rutile_jit::ir::{Op, Repr};
 use std::ops::ControlFlow;
 
 /// A frame state has the receiver, the block and the environment, then the locals if there is no environment, and then
@@ -42,6 +42,21 @@ impl Exit {
 
     fn position(&self, frame: usize) -> Label {
         Label(self.map().frames[frame].pc.0)
+    }
+
+    /// Where it is in the user's code, and why it was taken.
+    fn diagnose(&self, heap: &Heap, guards: &[(Op, u32)]) -> (String, String) {
+        let innermost = self.map().frames.len() - 1;
+        let place =
+            diagnosis::place_of(heap, (0..=innermost).rev().map(|frame| (self.code(frame), self.position(frame))));
+        let checks: Vec<_> =
+            guards.iter().filter(|guard| guard.1 as usize == self.index).map(|guard| guard.0).collect();
+        let (code, pc) = (self.code(innermost), self.position(innermost));
+        let reason = match self.map().cause {
+            ExitCause::Hoisted => "a check that was moved in front of this loop failed".into(),
+            _ => diagnosis::exit_reason(heap, code, pc, &checks, self.values.as_slice(heap)),
+        };
+        (place, reason)
     }
 }
 
@@ -225,6 +240,7 @@ impl Jit {
         self.stats.borrow_mut().guard_exits += 1;
         let count = &installed.exit_counts[exit.index];
         count.set(count.get().saturating_add(1));
+        self.note_exit(unit, exit.index, || exit.diagnose(vm, &installed.guards));
         // Under stress a guard fails for no reason, and there is nothing to learn.
         if self.settings.stress.is_some() && self.stress_state.get() & 1 == 1 || !self.complain(unit, EXITS_PER_COMPILE)
         {

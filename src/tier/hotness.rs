@@ -21,7 +21,7 @@ const RECHECK: u32 = 32;
 impl Jit {
     /// How many more calls or turns an entry needs. It doubles with each version, which bounds recompilation.
     pub(super) fn patience(&self, entry: Entry, version: u32) -> u32 {
-        let threshold = if entry == Entry::Call { self.settings.call_threshold } else { self.settings.loop_threshold };
+        let threshold = if entry == Entry::Call { self.settings.call_threshold.get() } else { self.settings.loop_threshold.get() };
         threshold.saturating_mul(1 << version.min(20))
     }
 
@@ -33,8 +33,8 @@ impl Jit {
     /// The unit for the loop at whose header the frame stands, if there is one.
     pub(super) fn consider_loop(self: &Rc<Self>, vm: &mut Vm, frame: &Frame, jump: &Slot) -> Option<Gc<Unit>> {
         let (code, entry, counts) = (frame.code, Entry::Loop(frame.label()), jump.branch());
-        if counts.taken.get() < self.settings.loop_threshold {
-            counts.limit.set(self.settings.loop_threshold);
+        if counts.taken.get() < self.settings.loop_threshold.get() {
+            counts.limit.set(self.settings.loop_threshold.get());
             return None;
         }
         let state = CodeState::of(vm, code);
@@ -62,11 +62,11 @@ impl Jit {
         if is_queued || self.is_busy() {
             return (RECHECK * 32 / code.slots.len() as u32).clamp(RECHECK / 4, RECHECK * 4);
         }
-        if is_covered || state.inlined_in.take().is_some() && self.settings.call_threshold > 1 {
+        if is_covered || state.inlined_in.take().is_some() && self.settings.call_threshold.get() > 1 {
             // Whether it is still hot once that unit runs has yet to be seen.
             return self.patience(entry, 0);
         }
-        let chosen = if has_deferred || versions > 0 || self.settings.call_threshold == 1 {
+        let chosen = if has_deferred || versions > 0 || self.settings.call_threshold.get() == 1 {
             (code, entry)
         } else {
             self.outermost(vm, code, entry, own_frames)
@@ -105,7 +105,7 @@ impl Jit {
                 running.filter(|&(entry, jump)| is_warm(jump.branch().taken.get(), entry) && is_new(caller, entry))
             {
                 // The loop now looks for its unit from its next turn on.
-                jump.branch().taken.update(|taken| taken.max(self.settings.loop_threshold));
+                jump.branch().taken.update(|taken| taken.max(self.settings.loop_threshold.get()));
                 jump.branch().limit.set(0);
                 chosen = (caller, entry);
             }

@@ -2,9 +2,13 @@
 
 mod analysis;
 mod build;
+mod control;
+mod diagnosis;
+mod dump;
 mod exits;
 mod helpers;
 mod hotness;
+mod names;
 mod report;
 mod settings;
 mod unit;
@@ -41,6 +45,9 @@ pub struct Jit {
     stress_state: Cell<u64>,
     is_full: Cell<bool>,
     started: Instant,
+    files: report::Files,
+    /// While `RubyVM::JIT.disasm` waits for a listing.
+    captured_dump: RefCell<Option<String>>,
 }
 
 /// How the rest of the runtime finds the JIT.
@@ -52,14 +59,16 @@ impl Trace for Started {
 }
 
 /// Turns the JIT on, unless the settings say otherwise. It costs nothing until something is hot.
-pub fn start(vm: &mut Vm, settings: Settings) {
+pub fn start(vm: &mut Vm, settings: Settings) -> Result<()> {
     if !settings.enabled || vm.tier.is_some() {
-        return;
+        return Ok(());
     }
     let (stats, memory, worker, compiler, queued, last_serial, failed_at, parked, is_full) = Default::default();
     let (stress_state, started) = (Cell::new(settings.stress.unwrap_or(0).into()), Instant::now());
-    vm.call_threshold = settings.call_threshold;
+    vm.call_threshold = settings.call_threshold.get();
     let jit = Rc::new(Jit {
+        files: report::Files::open(&settings)?,
+        captured_dump: RefCell::default(),
         settings,
         stats,
         memory,
@@ -75,6 +84,7 @@ pub fn start(vm: &mut Vm, settings: Settings) {
     });
     vm.tier = Some(Rc::new(vm.state::<Started>().0.get_or_init(|| jit).clone()));
     vm.exit_hooks.push(report::at_exit);
+    Ok(())
 }
 
 impl Jit {
@@ -111,7 +121,8 @@ impl Jit {
         let identity =
             Identity { unit: Address(unit.value().bits()), valid: Address(unit.validity.mask.as_ptr() as u64) };
         let Settings { stress, dump_target, sync, .. } = self.settings;
-        let dumps = self.settings.dumps_of(&unit.label(vm));
+        let is_captured = self.captured_dump.borrow().is_some();
+        let dumps = if is_captured { Dumps::ASM } else { self.settings.dumps_of(&unit.label(vm)) };
         self.log(|| format!("build {}: {} instructions", function.name, function.insts.len()));
         let job = Job {
             serial,
@@ -139,12 +150,19 @@ impl Jit {
         }
     }
 
+    /// Installs everything that is being compiled, and lets the worker end.
+    fn finish_jobs(&self, vm: &Vm) {
+        let Some(Worker { jobs, finished }) = self.worker.take() else { return };
+        drop(jobs);
+        finished.into_iter().for_each(|finished| self.install(vm, finished));
+    }
+
     fn install(&self, vm: &Vm, finished: Finished) {
         let Some(unit) = self.queued.borrow_mut().extract_if(.., |unit| unit.serial == finished.serial).next() else {
             return;
         };
         let (code, state) = (unit.code, CodeState::of(vm, unit.code));
-        eprint!("{}", finished.dump);
+        self.write_dump(&finished.dump);
         self.stats.borrow_mut().compile_time += finished.time;
         if !unit.is_valid() {
             return state.with_entry(unit.entry, |entry| entry.is_queued = false);
@@ -153,7 +171,7 @@ impl Jit {
             let mut memory = self.memory.borrow_mut();
             let memory = match &mut *memory {
                 Some(memory) => memory,
-                none => none.insert(CodeMemory::new((self.settings.memory_megabytes as usize) << 20)?),
+                none => none.insert(CodeMemory::new((self.settings.memory_megabytes.get() as usize) << 20)?),
             };
             Ok((memory.install(&compiled)?, compiled))
         });
@@ -165,9 +183,10 @@ impl Jit {
                 return self.log(|| format!("give up on {}: {error}", unit.title(vm)));
             }
         };
-        self.note_installed(vm, unit, address, compiled.size(), finished.time, !finished.dump.is_empty());
+        self.note_installed(vm, unit, address, compiled.size(), finished.time);
+        self.list_machine_code(vm, unit, address, &compiled, finished.foreign.as_ref());
         let exit_counts = compiled.exits.iter().map(|_| Cell::new(0)).collect();
-        let _ = unit.installed.set(Installed { address, exits: compiled.exits, exit_counts });
+        let _ = unit.installed.set(Installed { address, exits: compiled.exits, guards: compiled.guards, exit_counts });
         state.with_entry(unit.entry, |entry| (entry.current, entry.is_queued) = (Some(unit), false));
         state.write_barrier(vm);
         if unit.entry == Entry::Call {
@@ -203,9 +222,7 @@ impl Tier for Rc<Jit> {
 
     /// The worker must be idle, holding no lock, when the process is copied.
     fn before_fork(&self, vm: &mut Vm) {
-        let Some(Worker { jobs, finished }) = self.worker.take() else { return };
-        drop(jobs);
-        finished.into_iter().for_each(|finished| self.install(vm, finished));
+        self.finish_jobs(vm);
     }
 
     fn trace(&self, tracer: &mut Tracer) {

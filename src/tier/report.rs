@@ -1,13 +1,37 @@
-//! What the JIT tells its user: counters, a log of events, and names for `perf`.
+//! What the JIT tells its user: counters and findings, dumps, a log of events, and names for `perf`.
 
-use super::Jit;
+use super::diagnosis::{self, Tally};
+use super::dump::Dump;
 use super::unit::{Entry, Unit};
+use super::{Jit, Settings, names};
 use crate::heap::Gc;
 use crate::object::Assumption;
-use crate::vm::{Result, Vm};
+use crate::vm::{Error, Result, Vm};
+use rutile_jit::Compiled;
 use rutile_jit::abi::Address;
-use std::io::Write;
+use std::fs::File;
+use std::io::{IsTerminal, Write};
 use std::time::Duration;
+
+/// How many findings of each sort are printed.
+const TOP: usize = 10;
+
+/// Opened at the start, so that a bad path is refused before the program runs.
+pub struct Files {
+    dump: Option<File>,
+    stats: Option<File>,
+}
+
+impl Files {
+    pub fn open(settings: &Settings) -> Result<Self> {
+        let create =
+            |path: &String| File::create(path).map_err(|error| Error::errno(error.raw_os_error().unwrap_or(0), path));
+        Ok(Self {
+            dump: settings.dump_file.as_ref().map(create).transpose()?,
+            stats: settings.stats_file.as_ref().map(create).transpose()?,
+        })
+    }
+}
 
 #[derive(Clone, Default, Debug)]
 pub struct Stats {
@@ -24,10 +48,19 @@ pub struct Stats {
     /// On the Ruby thread.
     pub build_time: Duration,
     pub compile_time: Duration,
-    dumped_units: u64,
+    has_dumped: bool,
+    /// These are kept only under `--jit-stats`.
+    exits: Tally,
+    broken_assumptions: Tally,
+    /// By a unit's serial and the index of one of its exits, where that is in `exits`.
+    diagnosed: foldhash::HashMap<(u32, usize), usize>,
 }
 
 impl Stats {
+    pub fn reset(&mut self) {
+        *self = Self { has_dumped: self.has_dumped, ..Self::default() };
+    }
+
     pub fn counters(&self) -> [(&'static str, u64); 11] {
         [
             ("compiled_units", self.units),
@@ -48,7 +81,7 @@ impl Stats {
 pub fn at_exit(vm: &mut Vm) -> Result<()> {
     let Some(jit) = Jit::of(vm) else { return Ok(()) };
     let stats = jit.stats();
-    if let Some(pattern) = jit.settings.dump_only.as_ref().filter(|_| stats.dumped_units == 0) {
+    if let Some(pattern) = jit.settings.dump_only.as_ref().filter(|_| !stats.has_dumped) {
         eprintln!(
             "rutile: no compiled unit matches {pattern}: it never got hot, or was only inlined (--jit-log shows which)"
         );
@@ -61,14 +94,41 @@ pub fn at_exit(vm: &mut Vm) -> Result<()> {
             ("collection_time_us", collector.time.as_micros() as u64),
             ("allocated_bytes", collector.allocated_bytes),
         ];
-        eprintln!("== jit stats");
-        stats
-            .counters()
-            .iter()
-            .chain(&more)
-            .for_each(|(name, count)| eprintln!("{:<20}{count:>14}", format!("{name}:")));
+        let counters = [&stats.counters()[..], &more].concat();
+        let megamorphic = diagnosis::megamorphic_sites(vm, jit.settings.call_threshold.get().into());
+        let findings =
+            [("exits", &stats.exits), ("invalidated", &stats.broken_assumptions), ("megamorphic", &megamorphic)];
+        match jit.files.stats.as_ref() {
+            Some(mut file) => file.write_all(as_json(&counters, &findings).as_bytes())?,
+            None => eprint!("{}", as_text(&counters, &findings)),
+        }
     }
     Ok(())
+}
+
+fn as_text(counters: &[(&str, u64)], findings: &[(&str, &Tally)]) -> String {
+    let mut lines = vec!["== jit stats".to_owned()];
+    lines.extend(counters.iter().map(|(name, count)| format!("{:<20}{count:>14}", format!("{name}:"))));
+    for (heading, ranked) in findings.iter().map(|(heading, tally)| (heading, tally.ranked())) {
+        lines.extend((!ranked.is_empty()).then(|| format!("== {heading}")));
+        lines.extend(ranked.iter().take(TOP).map(|(count, place, what)| format!("{count:>9}  {place}: {what}")));
+    }
+    lines.iter().map(|line| line.replace(char::is_control, " ") + "\n").collect()
+}
+
+fn as_json(counters: &[(&str, u64)], findings: &[(&str, &Tally)]) -> String {
+    let quote = |text: &str| {
+        let escape = |c: char| if c < ' ' || c == '"' || c == '\\' { format!("\\u{:04x}", c as u32) } else { c.into() };
+        format!("\"{}\"", text.chars().map(escape).collect::<String>())
+    };
+    let finding = |&(count, place, what): &(u64, &str, &str)| {
+        format!("\n    {{\"count\": {count}, \"place\": {}, \"what\": {}}}", quote(place), quote(what))
+    };
+    let lists = findings.iter().map(|(name, tally)| {
+        format!("\"{name}\": [{}]", tally.ranked().iter().map(finding).collect::<Vec<_>>().join(","))
+    });
+    let members: Vec<_> = counters.iter().map(|(name, count)| format!("\"{name}\": {count}")).chain(lists).collect();
+    format!("{{\n  {}\n}}\n", members.join(",\n  "))
 }
 
 impl Jit {
@@ -78,22 +138,64 @@ impl Jit {
         }
     }
 
-    pub(super) fn note_installed(
+    pub(super) fn write_dump(&self, text: &str) {
+        if text.is_empty() {
+            return;
+        }
+        self.stats.borrow_mut().has_dumped = true;
+        match (&mut *self.captured_dump.borrow_mut(), self.files.dump.as_ref()) {
+            (Some(captured), _) => captured.push_str(text),
+            (None, Some(mut file)) => {
+                file.write_all(text.as_bytes())
+                    .unwrap_or_else(|error| eprintln!("rutile: cannot write the dump: {error}"));
+            }
+            (None, None) => eprint!("{text}"),
+        }
+    }
+
+    /// Shows the bytes that are installed, unless the listing is for another CPU.
+    pub(super) fn list_machine_code(
         &self,
         vm: &Vm,
         unit: Gc<Unit>,
         address: Address,
-        size: usize,
-        time: Duration,
-        was_dumped: bool,
+        own: &Compiled,
+        foreign: Option<&Compiled>,
     ) {
+        let shown = foreign.unwrap_or(own);
+        let Some(listing) = &shown.asm else { return };
+        // SAFETY: the unit has just been installed there, in memory that can be read.
+        let installed = unsafe { std::slice::from_raw_parts(address.0 as *const u8, own.size()) };
+        let (bytes, origin) = match foreign {
+            Some(foreign) => (foreign.bytes(), format!("for {:?}", self.settings.dump_target).to_lowercase()),
+            None => (installed, format!("at {:#x}", address.0)),
+        };
+        let has_colour =
+            self.files.dump.is_none() && self.captured_dump.borrow().is_none() && std::io::stderr().is_terminal();
+        let text = Dump::new(vm, &unit, &shown.exits, has_colour && std::env::var_os("NO_COLOR").is_none())
+            .render(listing, bytes);
+        self.write_dump(&format!("== asm: {}, {} bytes {origin}\n{text}\n", unit.title(vm), bytes.len()));
+    }
+
+    /// `diagnose` gives the place and the reason. It is asked once for each exit.
+    pub(super) fn note_exit(&self, unit: Gc<Unit>, index: usize, diagnose: impl FnOnce() -> (String, String)) {
+        if self.settings.stats {
+            let Stats { exits, diagnosed, .. } = &mut *self.stats.borrow_mut();
+            let finding = *diagnosed.entry((unit.serial, index)).or_insert_with(|| {
+                let (place, reason) = diagnose();
+                exits.add(place, reason, 0)
+            });
+            exits.repeat(finding);
+        }
+    }
+
+    pub(super) fn note_installed(&self, vm: &Vm, unit: Gc<Unit>, address: Address, size: usize, time: Duration) {
         let mut stats = self.stats.borrow_mut();
         stats.units += 1;
         stats.loop_units += u64::from(unit.entry != Entry::Call);
         stats.recompiles += u64::from(unit.version > 0);
         stats.inlined_frames += unit.blueprint.get().map_or(0, |blueprint| blueprint.frames.len() as u64 - 1);
         stats.code_bytes += size as u64;
-        stats.dumped_units += u64::from(was_dumped);
         self.log(|| format!("install {}: {size} bytes, compiled in {time:.1?}", unit.title(vm)));
         if self.settings.perf_map {
             // `perf` looks nowhere else. Not following a link keeps another user from redirecting the write.
@@ -110,22 +212,26 @@ impl Jit {
 
     pub(super) fn note_invalidation(&self, unit: Gc<Unit>, broken: Assumption) {
         self.stats.borrow_mut().invalidations += 1;
-        self.log(|| {
-            // SAFETY: the VM outlives its code, and this only reads it.
-            let vm = unsafe { &*unit.code.vm };
-            let class = |id| vm.class(id).describe(vm);
-            let reason = match broken {
-                Assumption::Method(id, name) => format!("{}#{} changed", class(id), vm.symbols.text(name)),
-                Assumption::Constant(name) | Assumption::PlainGlobal(name) => {
-                    format!("{} changed", vm.symbols.text(name))
-                }
-                Assumption::NoSingletons(id) => format!("an instance of {} got a singleton class", class(id)),
-                Assumption::NoSubclasses(id) => format!("{} got a subclass", class(id)),
-                Assumption::Ancestors(id) => format!("{} got an ancestor", class(id)),
-                Assumption::NoBinding(_) => "a Binding was taken".into(),
-                Assumption::NoTracing => "a TracePoint was enabled".into(),
-            };
-            format!("invalidate {}: {reason}", unit.title(vm))
-        });
+        if !self.settings.log && !self.settings.stats {
+            return;
+        }
+        // SAFETY: the VM outlives its code, and this only reads it.
+        let vm = unsafe { &*unit.code.vm };
+        let class = |id| names::class(vm, vm.class(id));
+        let reason = match broken {
+            Assumption::Method(id, name) => format!("{}#{} changed", class(id), vm.symbols.text(name)),
+            Assumption::Constant(name) | Assumption::PlainGlobal(name) => {
+                format!("{} changed", vm.symbols.text(name))
+            }
+            Assumption::NoSingletons(id) => format!("an instance of {} got a singleton class", class(id)),
+            Assumption::NoSubclasses(id) => format!("{} got a subclass", class(id)),
+            Assumption::Ancestors(id) => format!("{} got an ancestor", class(id)),
+            Assumption::NoBinding(_) => "a Binding was taken".into(),
+            Assumption::NoTracing => "a TracePoint was enabled".into(),
+        };
+        self.log(|| format!("invalidate {}: {reason}", unit.title(vm)));
+        let place = vm.caller_location().map(|here| format!("{}:{}", here.path.text(vm), here.line));
+        let what = format!("{reason}, which threw away {}", unit.title(vm));
+        self.stats.borrow_mut().broken_assumptions.add(place.unwrap_or_default(), what, 1);
     }
 }

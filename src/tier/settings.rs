@@ -1,6 +1,7 @@
 //! The JIT's command-line flags.
 
 use rutile_jit::Target;
+use std::cell::Cell;
 use std::ops::RangeInclusive;
 
 bitflags::bitflags! {
@@ -14,18 +15,23 @@ bitflags::bitflags! {
     }
 }
 
+/// The limits are cells because `RubyVM::JIT.enable` can change them.
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub enabled: bool,
-    pub call_threshold: u32,
-    pub loop_threshold: u32,
+    pub call_threshold: Cell<u32>,
+    pub loop_threshold: Cell<u32>,
     pub inline_budget: u32,
-    pub memory_megabytes: u32,
+    pub memory_megabytes: Cell<u32>,
     pub sync: bool,
     pub dump: Dumps,
     pub dump_only: Option<String>,
     pub dump_target: Target,
+    /// In place of standard error.
+    pub dump_file: Option<String>,
     pub stats: bool,
+    /// Where the statistics go as JSON, in place of standard error.
+    pub stats_file: Option<String>,
     pub log: bool,
     pub perf_map: bool,
     /// The seed.
@@ -36,15 +42,17 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             enabled: true,
-            call_threshold: 200,
-            loop_threshold: 1000,
+            call_threshold: Cell::new(200),
+            loop_threshold: Cell::new(1000),
             inline_budget: 4000,
-            memory_megabytes: 128,
+            memory_megabytes: Cell::new(128),
             sync: false,
             dump: Dumps::empty(),
             dump_only: None,
             dump_target: Target::Host,
+            dump_file: None,
             stats: false,
+            stats_file: None,
             log: false,
             perf_map: false,
             stress: None,
@@ -64,12 +72,13 @@ impl Settings {
         match name.or((flag == "--no-jit").then_some("-disable")) {
             Some("") => self.enabled = switch(true)?,
             Some("-disable") => self.enabled = switch(false)?,
-            Some("-call-threshold") => self.call_threshold = number(1..=1_000_000_000)?,
-            Some("-loop-threshold") => self.loop_threshold = number(1..=1_000_000_000)?,
+            Some("-call-threshold") => self.call_threshold.set(number(1..=1_000_000_000)?),
+            Some("-loop-threshold") => self.loop_threshold.set(number(1..=1_000_000_000)?),
             Some("-inline-budget") => self.inline_budget = number(0..=20_000)?,
-            Some("-mem-size") => self.memory_megabytes = number(1..=128)?,
+            Some("-mem-size") => self.memory_megabytes.set(number(1..=128)?),
             Some("-sync") => self.sync = switch(true)?,
-            Some("-stats") => self.stats = switch(true)?,
+            Some("-stats") => (self.stats, self.stats_file) = (true, value.map(Into::into)),
+            Some("-dump-file") => self.dump_file = Some(value.ok_or(format!("{flag} takes a path"))?.into()),
             Some("-log") => self.log = switch(true)?,
             Some("-perf") => self.perf_map = switch(true)?,
             Some("-stress") => self.stress = Some(value.map_or(Ok(1), |_| number(0..=u32::MAX))?),
@@ -95,13 +104,19 @@ impl Settings {
         Ok(true)
     }
 
+    pub(super) fn take_limits_from(&self, other: &Self) {
+        self.call_threshold.set(other.call_threshold.get());
+        self.loop_threshold.set(other.loop_threshold.get());
+        self.memory_megabytes.set(other.memory_megabytes.get());
+    }
+
     /// What to dump of the unit with this label. A pattern for a method also picks its blocks.
     pub(super) fn dumps_of(&self, label: &str) -> Dumps {
         let method = label.rsplit(" in ").next().unwrap_or(label);
         let matches = |pattern: &String| {
             pattern == method || pattern.strip_suffix('*').is_some_and(|prefix| method.starts_with(prefix))
         };
-        let is_asked_for = self.dump_only.is_some() || self.dump_target != Target::Host;
+        let is_asked_for = self.dump_only.is_some() || self.dump_file.is_some() || self.dump_target != Target::Host;
         match self.dump {
             _ if !self.dump_only.as_ref().is_none_or(matches) => Dumps::empty(),
             dump if dump.is_empty() && is_asked_for => Dumps::ASM,

@@ -36,6 +36,8 @@ pub struct Blueprint {
 pub struct Installed {
     pub address: Address,
     pub exits: Vec<ExitMap>,
+    /// Each with the index of its exit.
+    pub guards: Vec<(rutile_jit::ir::Op, u32)>,
     pub exit_counts: Vec<Cell<u32>>,
 }
 

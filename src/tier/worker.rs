@@ -22,7 +22,10 @@ pub struct Job {
 pub struct Finished {
     pub serial: u32,
     pub result: Result<Compiled, Error>,
+    /// The stages before machine code.
     pub dump: String,
+    /// The unit for another CPU, if its listing is wanted.
+    pub foreign: Option<Compiled>,
     pub time: Duration,
 }
 
@@ -46,9 +49,8 @@ impl Job {
         let foreign = is_foreign.then(|| Compiler::new(dump_target).compile(&function, &runtime, identity, &options));
         if let Ok(shown) = foreign.as_ref().unwrap_or(&result) {
             show(Dumps::CLIF, "clif", &shown.clif.as_deref().unwrap_or_default(), &function.name);
-            show(Dumps::ASM, "asm", &shown.asm.as_deref().unwrap_or_default(), &function.name);
         }
-        Finished { serial, result, dump, time: started.elapsed() }
+        Finished { serial, result, dump, foreign: foreign.and_then(Result::ok), time: started.elapsed() }
     }
 }
 

@@ -19,6 +19,8 @@ pub struct LoadedScript {
     pub path: Str,
     /// The real path of a file, for `__dir__` and `require_relative`.
     pub real_path: Cell<Option<Str>>,
+    /// The text of a main program that is in no file, for the JIT's dumps.
+    pub unsaved_source: OnceCell<Vec<u8>>,
     pub(super) literals: Box<[Cell<Option<Value>>]>,
     pub(super) once: RefCell<HashMap<IseqId, Value>>,
     /// Whether a scope that is not known to reflect has had a Binding taken.
@@ -41,8 +43,8 @@ impl LoadedScript {
     pub fn new(heap: &Heap, script: Script) -> Gc<Self> {
         let path = heap.string(&script.path, crate::object::Encoding::UTF_8).frozen(heap);
         let literals = script.literals.iter().map(|_| Cell::new(None)).collect();
-        let (real_path, once, binding_taken) = Default::default();
-        Gc::hidden(heap, Self { script, path, real_path, literals, once, binding_taken })
+        let (unsaved_source, real_path, once, binding_taken) = Default::default();
+        Gc::hidden(heap, Self { script, path, real_path, unsaved_source, literals, once, binding_taken })
     }
 }
 
@@ -377,6 +379,11 @@ impl Gc<Code> {
     #[inline(always)]
     pub(crate) fn site(&self, call: CallId) -> &Site {
         self.sites[call.index()].get_or_init(|| Box::new(Site::new(*self, self.iseq.call(call).clone(), false)))
+    }
+
+    /// `None` until the call has run.
+    pub(crate) fn existing_site(&self, call: CallId) -> Option<&Site> {
+        self.sites[call.index()].get().map(|site| &**site)
     }
 
     #[inline(always)]

@@ -68,7 +68,11 @@ impl Vm {
                 self.emit_warning(&format!("{path}:{}: warning: {}\n", warning.line, warning.message), None)?;
             }
         }
-        Ok((LoadedScript::new(self, compiled.script), compiled.data_offset))
+        let script = LoadedScript::new(self, compiled.script);
+        if options.kind == IseqKind::Main && matches!(&*options.path, b"-" | b"-e") {
+            script.unsaved_source.get_or_init(|| source.into());
+        }
+        Ok((script, compiled.data_offset))
     }
 
     pub fn compile_options(&self, kind: IseqKind, path: &[u8]) -> Options {

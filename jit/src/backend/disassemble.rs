@@ -1,88 +1,38 @@
-//! Listings of machine code for either CPU, with labels, the names of callees, and the bytecode that each part serves.
+//! Decodes the machine code of either CPU into text, and finds what each instruction refers to.
 
-use super::Position;
-use super::lower::Note;
-use crate::abi::ExitMap;
 use iced_x86::{Formatter, IntelFormatter, Mnemonic, OpKind};
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Write;
+use std::collections::BTreeSet;
 use target_lexicon::Architecture;
 use yaxpeax_arch::{Decoder, U8Reader};
 use yaxpeax_arm::armv8::a64::{InstDecoder, Opcode, Operand};
 
-/// One instruction. Where it names a place in the unit, its text stops short of that last operand.
-struct Line {
-    length: usize,
-    text: String,
-    refers_to: Reference,
+pub struct Decoded {
+    pub length: usize,
+    /// For a `Label` or a `Stub`, it stops short of that last operand.
+    pub text: String,
+    pub refers_to: Reference,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Reference {
+pub enum Reference {
     Nothing,
     Label(usize),
-    /// A constant or a jump table. The text is whole.
+    /// A constant or a jump table.
     Data(usize),
-    /// A jump through the table that follows. The text is whole.
+    /// A jump through the table that follows.
     Table,
     Stub,
-    /// A call through a register. The text is whole.
+    /// A call through a register.
     Callee,
+    /// It puts this in a register.
+    Word(u64),
+    /// It sets these bits of a register, and keeps the others.
+    WordPart(u64),
 }
-
-pub fn positions(notes: &[(u32, Note)]) -> Vec<Position> {
-    let placed =
-        notes.iter().filter_map(|&(offset, note)| note.place.map(|(frame, pc)| Position { offset, frame, pc }));
-    let mut positions: Vec<_> = placed.collect();
-    positions.dedup_by_key(|position| (position.frame, position.pc));
-    positions
-}
-
-pub fn listing(cpu: Architecture, code: &[u8], notes: &[(u32, Note)], exits: &[ExitMap]) -> String {
-    let decode = if cpu == Architecture::X86_64 { decode_x86_64 } else { decode_aarch64 };
-    let notes: BTreeMap<_, _> = notes.iter().map(|&(offset, note)| (offset as usize, note)).collect();
-    let (lines, targets) = decode_all(code, decode);
-
-    let mut exit_starts = BTreeMap::new();
-    let mut named = BTreeSet::new();
-    for (&offset, note) in &notes {
-        if let Some(exit) = note.exit.filter(|&exit| named.insert(exit)) {
-            exit_starts.insert(offset, exit as usize);
-        }
-    }
-    let label = |offset: usize| match exit_starts.get(&offset) {
-        Some(exit) => format!("exit{exit}"),
-        None => format!(".L{}", targets.range(..offset).count()),
-    };
-
-    let mut out = String::new();
-    let mut shown = None;
-    for (offset, Line { text, refers_to, .. }) in lines {
-        let note = notes.range(..=offset).next_back().map(|(_, note)| *note).unwrap_or_default();
-        if let Some(exit) = exit_starts.get(&offset).map(|&exit| &exits[exit]) {
-            let frames: Vec<_> = exit.frames.iter().map(|map| format!("f{} pc{}", map.frame.0, map.pc.0)).collect();
-            let _ = writeln!(out, "{}:  ; {:?} at {}", label(offset), exit.cause, frames.join(" > "));
-        } else if targets.contains(&offset) {
-            let _ = writeln!(out, "{}:", label(offset));
-        }
-        if let Some((frame, pc)) = note.place.filter(|_| note.exit.is_none() && note.place != shown) {
-            let _ = writeln!(out, "        ; f{} pc{}", frame.0, pc.0);
-            shown = note.place;
-        }
-        let _ = match refers_to {
-            Reference::Label(target) => writeln!(out, "  {offset:04x}  {text}{}", label(target)),
-            Reference::Stub => writeln!(out, "  {offset:04x}  {text}{}", note.callee),
-            Reference::Callee => writeln!(out, "  {offset:04x}  {text}  ; {}", note.callee),
-            Reference::Nothing | Reference::Data(_) | Reference::Table => writeln!(out, "  {offset:04x}  {text}"),
-        };
-    }
-    out
-}
-
-type Decode = fn(&[u8], usize) -> Option<Line>;
 
 /// The lines by offset, and the offsets that jumps lead to. Constants come after all code.
-fn decode_all(code: &[u8], decode: Decode) -> (Vec<(usize, Line)>, BTreeSet<usize>) {
+pub fn decode(cpu: Architecture, code: &[u8]) -> (Vec<(usize, Decoded)>, BTreeSet<usize>) {
+    let decode = if cpu == Architecture::X86_64 { decode_x86_64 } else { decode_aarch64 };
     let (mut lines, mut targets, mut data) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
     let (mut offset, mut table, mut in_constants) = (0, None, false);
     while offset < code.len() {
@@ -94,16 +44,23 @@ fn decode_all(code: &[u8], decode: Decode) -> (Vec<(usize, Line)>, BTreeSet<usiz
             None if in_constants => None,
             None => decode(&code[..room], offset),
         };
-        let line = line.unwrap_or_else(|| {
+        let mut line = line.unwrap_or_else(|| {
             let bytes = &code[offset..room.min(offset + 8)];
             let text = bytes.iter().fold(".byte".to_owned(), |text, byte| format!("{text} {byte:02x}"));
-            Line { length: bytes.len(), text, refers_to: Reference::Nothing }
+            Decoded { length: bytes.len(), text, refers_to: Reference::Nothing }
         });
         let next = offset + line.length;
         match line.refers_to {
             Reference::Label(target) => _ = targets.insert(target),
             Reference::Data(target) => _ = data.insert(target),
             Reference::Table => table = Some(next),
+            Reference::WordPart(part) => {
+                if let Some((_, Decoded { refers_to: start @ Reference::Word(_), .. })) = lines.last_mut()
+                    && let Reference::Word(word) = std::mem::replace(start, Reference::Nothing)
+                {
+                    line.refers_to = Reference::Word(word | part);
+                }
+            }
             _ => {}
         }
         lines.push((offset, line));
@@ -113,14 +70,14 @@ fn decode_all(code: &[u8], decode: Decode) -> (Vec<(usize, Line)>, BTreeSet<usiz
 }
 
 /// A word that leads out of the unit is no entry, but the code after the table.
-fn table_entry(code: &[u8], offset: usize, start: usize) -> Option<Line> {
+fn table_entry(code: &[u8], offset: usize, start: usize) -> Option<Decoded> {
     let distance = i32::from_le_bytes(*code[offset..].first_chunk()?);
     let refers_to =
         Reference::Label(start.checked_add_signed(distance as isize).filter(|&target| target < code.len())?);
-    Some(Line { length: 4, text: ".case ".to_owned(), refers_to })
+    Some(Decoded { length: 4, text: ".case ".to_owned(), refers_to })
 }
 
-fn decode_x86_64(code: &[u8], offset: usize) -> Option<Line> {
+fn decode_x86_64(code: &[u8], offset: usize) -> Option<Decoded> {
     let inst = iced_x86::Decoder::with_ip(64, &code[offset..], offset as u64, 0).decode();
     if inst.is_invalid() {
         return None;
@@ -130,6 +87,7 @@ fn decode_x86_64(code: &[u8], offset: usize) -> Option<Line> {
         (Mnemonic::Call, _) => Reference::Callee,
         (Mnemonic::Jmp, OpKind::Register) => Reference::Table,
         (_, OpKind::NearBranch64) => Reference::Label(inst.near_branch64() as usize),
+        (Mnemonic::Mov, _) if inst.op1_kind() == OpKind::Immediate64 => Reference::Word(inst.immediate64()),
         _ if inst.is_ip_rel_memory_operand() => Reference::Data(inst.ip_rel_memory_address() as usize),
         _ => Reference::Nothing,
     };
@@ -146,16 +104,19 @@ fn decode_x86_64(code: &[u8], offset: usize) -> Option<Line> {
     } else {
         formatter.format(&inst, &mut text);
     }
-    Some(Line { length: inst.len(), text, refers_to })
+    Some(Decoded { length: inst.len(), text, refers_to })
 }
 
-fn decode_aarch64(code: &[u8], offset: usize) -> Option<Line> {
+fn decode_aarch64(code: &[u8], offset: usize) -> Option<Decoded> {
     let inst = InstDecoder::default().decode(&mut U8Reader::new(&code[offset..])).ok()?;
     let target = inst.operands.iter().find_map(|operand| match *operand {
         Operand::PCOffset(distance) => offset.checked_add_signed(distance as isize),
         _ => None,
     });
+    let bits = if let Operand::ImmShift(bits, shift) = inst.operands[1] { u64::from(bits) << shift } else { 0 };
     let refers_to = match (inst.opcode, target) {
+        (Opcode::MOVZ, _) => Reference::Word(bits),
+        (Opcode::MOVK, _) => Reference::WordPart(bits),
         (Opcode::BL, _) => Reference::Stub,
         (Opcode::BR, _) => Reference::Table,
         (Opcode::BLR, _) => Reference::Callee,
@@ -167,5 +128,5 @@ fn decode_aarch64(code: &[u8], offset: usize) -> Option<Line> {
     if matches!(refers_to, Reference::Stub | Reference::Label(_)) {
         text.truncate(text.rfind('$').unwrap_or(text.len()));
     }
-    Some(Line { length: 4, text, refers_to })
+    Some(Decoded { length: 4, text, refers_to })
 }

@@ -5,21 +5,24 @@
 
 mod arena;
 mod disassemble;
+mod listing;
 mod lower;
 mod memory;
 mod stubs;
 mod target;
 
+pub use listing::{Line, Listing};
 pub use memory::CodeMemory;
 pub use target::Target;
 
-use crate::abi::{ExitMap, Identity, Runtime};
-use crate::ir::{FrameId, Function, Pc};
+use crate::abi::{Address, ExitMap, Identity, Runtime};
+use crate::ir::{FrameId, Function, Op, Pc};
 use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::{OwnedTargetIsa, TargetIsa};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use cranelift_module::{FuncId, ModuleReloc};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::{fmt, io};
 use stubs::Stubs;
@@ -30,7 +33,7 @@ pub struct Options {
     pub stress: bool,
     /// Fills in [`Compiled::clif`].
     pub dump_clif: bool,
-    /// Fills in [`Compiled::asm`] and [`Compiled::positions`].
+    /// Fills in [`Compiled::asm`].
     pub dump_asm: bool,
 }
 
@@ -56,12 +59,18 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-/// The code from `offset` up to the next position belongs to this bytecode instruction.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub struct Position {
-    pub offset: u32,
-    pub frame: FrameId,
-    pub pc: Pc,
+/// What a stretch of machine code is for.
+#[derive(Clone, Copy, Default, Debug)]
+pub struct Note {
+    /// The last bytecode instruction that had a frame state.
+    pub place: Option<(FrameId, Pc)>,
+    /// It tests what this operation needs, and otherwise takes this exit.
+    pub check: Option<(Op, u32)>,
+    /// It is part of this exit.
+    pub exit: Option<u32>,
+    /// What a call here calls, and for a unit the cell that holds its entry.
+    pub callee: &'static str,
+    pub cell: Option<Address>,
 }
 
 /// Machine code that is not yet at an address.
@@ -78,14 +87,20 @@ pub struct Compiled {
     pub code: Code,
     /// By the index that [`Runtime::exit`] is given.
     pub exits: Vec<ExitMap>,
+    /// Each guard, with the index of its exit.
+    pub guards: Vec<(Op, u32)>,
     pub clif: Option<String>,
-    pub asm: Option<String>,
-    pub positions: Vec<Position>,
+    pub asm: Option<Listing>,
     name: String,
     stubs: Arc<Stubs>,
 }
 
 impl Compiled {
+    /// Before calls to stubs are linked.
+    pub fn bytes(&self) -> &[u8] {
+        &self.code.bytes
+    }
+
     /// In bytes.
     pub fn size(&self) -> usize {
         self.code.bytes.len()
@@ -127,13 +142,10 @@ impl Compiler {
         let clif = options.dump_clif.then(|| self.workshop.context.func.display().to_string());
         let code = self.workshop.generate(isa)?;
 
-        let (mut asm, mut positions) = (None, Vec::new());
-        if options.dump_asm {
-            let notes = self.workshop.place(&lowered.notes);
-            positions = disassemble::positions(&notes);
-            asm = Some(disassemble::listing(isa.triple().architecture, &code.bytes, &notes, &lowered.exits));
-        }
-        Ok(Compiled { code, exits: lowered.exits, clif, asm, positions, name: function.name.clone(), stubs })
+        let lower::Lowered { exits, guards, notes } = lowered;
+        let list = || Listing::new(isa.triple().architecture, &code.bytes, &self.workshop.place(&notes));
+        let asm = options.dump_asm.then(list);
+        Ok(Compiled { code, exits, guards, clif, asm, name: function.name.clone(), stubs })
     }
 }
 
@@ -163,9 +175,9 @@ impl Workshop {
         Ok(Code { bytes, relocations: relocations.iter().map(convert).collect() })
     }
 
-    /// The offsets at which the code for each note starts, in order.
-    fn place(&self, notes: &[lower::Note]) -> Vec<(u32, lower::Note)> {
+    /// The notes by the offset at which their code starts.
+    fn place(&self, notes: &[Note]) -> BTreeMap<usize, Note> {
         let ranges = self.context.compiled_code().into_iter().flat_map(|code| code.buffer.get_srclocs_sorted());
-        ranges.filter_map(|range| Some((range.start, *notes.get(range.loc.bits() as usize)?))).collect()
+        ranges.filter_map(|range| Some((range.start as usize, *notes.get(range.loc.bits() as usize)?))).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::calls::{FIBONACCI, with_calls};
 use crate::machine::{Machine, parse};
-use rutile_jit::ir::Function;
+use rutile_jit::ir::{Function, Op};
 use rutile_jit::{Compiled, Options, Target};
 
 fn dumps(function: &Function) -> [Compiled; 2] {
@@ -16,13 +16,15 @@ fn dumps(function: &Function) -> [Compiled; 2] {
 #[test]
 fn callees_and_exits_have_names() {
     for compiled in dumps(&with_calls(FIBONACCI, |_| {})) {
-        let asm = compiled.asm.unwrap();
-        for part in ["; fib\n", " poll\n", "; exit\n", "exit0:  ; Poll at f0 pc0\n", " exit4\n", ".L0:\n"] {
+        let listing = compiled.asm.unwrap();
+        let asm = listing.to_string();
+        for part in ["; fib\n", " poll\n", "; exit\n", "exit0:\n", " exit4\n", ".L0:\n"] {
             assert!(asm.contains(part), "no {part:?} in\n{asm}");
         }
         assert!(compiled.clif.unwrap().contains("brif"));
-        assert!(compiled.positions.is_sorted_by_key(|position| position.offset));
-        assert!(compiled.positions.iter().any(|position| position.pc.0 == 3));
+        let mut checks = listing.lines.iter().filter_map(|line| Some((line.note.place?.1.0, line.note.check?)));
+        assert!(checks.any(|check| check == (3, (Op::GuardFixnumRange, 4))));
+        assert!(listing.lines.iter().any(|line| line.constant.is_some_and(|word| word > u64::from(u32::MAX))));
     }
 }
 
@@ -31,7 +33,7 @@ fn constant_divisors_and_dead_values_cost_no_division() {
     let text = "b0(a: int, b: int):\n dead = floor_div a, b\n q = floor_div a, 10\n m = floor_mod q, -7
         r = box_int m\n return r";
     for compiled in dumps(&parse(text)) {
-        assert!(!compiled.asm.unwrap().contains("div"));
+        assert!(!compiled.asm.unwrap().to_string().contains("div"));
     }
 }
 
@@ -48,7 +50,7 @@ fn a_dense_switch_is_a_table() {
     let text = "b0(n: int):\n switch n, 0: b1(#5), 1: b1(#6), 3: b1(#7), 4: b1(#9), b1(#nil)\n b1(r: Any):\n return r";
     for compiled in dumps(&parse(text)) {
         assert!(compiled.clif.unwrap().contains("br_table"));
-        let asm = compiled.asm.unwrap();
+        let asm = compiled.asm.unwrap().to_string();
         assert!(asm.matches(".case .L").count() >= 5 && asm.contains("ret"), "{asm}");
     }
 }

@@ -9,6 +9,7 @@ use std::num::NonZeroU32;
 fn constants(vm: &mut Vm, module: Class) -> Result<()> {
     let (constants, options) = (vm.hash(), vm.array(&[]));
     constants.set_symbol(vm, sym!("BASE_SLOT_SIZE"), Value::fixnum(GRANULE as i64));
+    constants.set_symbol(vm, sym!("RVALUE_SIZE"), Value::fixnum(GRANULE as i64));
     constants.set_symbol(vm, sym!("MAX_INLINE_SLOT_SIZE"), Value::fixnum(MAX_INLINE_CELL as i64));
     for (name, value) in [(sym!("INTERNAL_CONSTANTS"), constants.value()), (sym!("OPTS"), options.value())] {
         vm.freeze(value);

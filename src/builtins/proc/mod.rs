@@ -141,3 +141,12 @@ fn check_callable(vm: &mut Vm, value: Value) -> Result<()> {
     }
     Err(Error::type_error("callable object is expected"))
 }
+
+/// The code of a Proc, or of a Method or UnboundMethod that is written in Ruby.
+pub fn code_of(vm: &mut Vm, callable: Value) -> Result<Option<Gc<crate::vm::Code>>> {
+    let method = callable.cast::<Gc<MethodObject>>().and_then(|object| object.method);
+    Ok(match method.map(|method| vm.body(method)).transpose()? {
+        Some(crate::object::Body::Code(code)) => Some(code),
+        _ => callable.cast().map(Proc::code),
+    })
+}

@@ -3,9 +3,8 @@
 mod details;
 
 use crate::builtins::prelude::*;
-use crate::builtins::proc::MethodObject;
+use crate::builtins::proc::{MethodObject, code_of};
 use crate::iseq::Iseq;
-use crate::object::Body;
 use crate::vm::scheduler::{Fiber, Thread};
 use crate::vm::{Code, Occurrence, TraceEvents};
 use std::cell::{Cell, RefCell};
@@ -154,11 +153,7 @@ fn is_enabled(heap: &Heap, this: Gc<TracePoint>) -> bool {
 }
 
 fn target_code(vm: &mut Vm, target: Value) -> Result<Gc<Code>> {
-    let method = target.cast::<Gc<MethodObject>>().and_then(|object| object.method);
-    let code = match method.map(|method| vm.body(method)).transpose()? {
-        Some(Body::Code(code)) => Some(code),
-        _ => target.cast().map(Proc::code),
-    };
+    let code = code_of(vm, target)?;
     code.filter(|code| !code.is_core).ok_or_else(|| Error::argument("specified target is not supported"))
 }
 

@@ -31,12 +31,15 @@ impl Lowering<'_, '_> {
                 self.load(I64, cell, 0)
             }
         };
+        self.note(|note| note.cell = if let CallTarget::Entry(cell) = call.target { Some(cell) } else { None });
         let result = self.call_address(call.name, callee, &args, clif_type(call.repr));
+        self.note(|note| note.cell = None);
 
         if let Some(exit) = declined {
             self.leave_if(Test::Zero(result), exit);
         } else if call.failure != Failure::Never {
             let exit = self.call_exit(self.state_of(id), result);
+            self.note_check(id, exit);
             let mut outcome = result;
             if call.failure == Failure::RaisesOrInvalidates {
                 let valid = self.address(self.identity.valid);
@@ -129,6 +132,7 @@ impl Lowering<'_, '_> {
 
     pub(super) fn poll(&mut self, id: ValueId, site: Address) {
         let exit = self.exit(self.state_of(id), ExitCause::Poll);
+        self.note_check(id, exit);
         let (stack, limit) = (self.ins().get_stack_pointer(I64), self.address(self.runtime.stack_limit));
         let limit = self.load(I64, limit, 0);
         let (slow, on) = (self.new_block(true), self.new_block(false));

@@ -149,7 +149,8 @@ impl Lowering<'_, '_> {
     pub(super) fn only_exits(&self, id: BlockId) -> Option<StateId> {
         let block = &self.function[id];
         let Terminator::Exit(state) = block.terminator else { return None };
-        let emits_nothing = |&value: &ValueId| !self.facts.is_live(value) || matches!(self.function[value].op, Op::Refine(_));
+        let emits_nothing =
+            |&value: &ValueId| !self.facts.is_live(value) || matches!(self.function[value].op, Op::Refine(_));
         (id != Function::ENTRY && block.params.iter().chain(&block.insts).all(emits_nothing)).then_some(state)
     }
 

@@ -6,7 +6,7 @@
 
 use super::Lowering;
 use crate::abi::{ExitCause, ExitMap, Location, VirtualObject};
-use crate::ir::{StateId, ValueId};
+use crate::ir::{Op, StateId, ValueId};
 use crate::layout::WORD;
 use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
@@ -21,6 +21,7 @@ const SLOTS: usize = 2;
 #[derive(Default)]
 pub struct Exits {
     list: Vec<Exit>,
+    pub guards: Vec<(Op, u32)>,
     shared: HashMap<(StateId, ExitCause), Block>,
 }
 
@@ -94,6 +95,14 @@ impl Lowering<'_, '_> {
         self.exits.list.push(Exit { block, state, cause, result: None });
         self.exits.shared.insert((state, cause), block);
         block
+    }
+
+    /// Records that an instruction's test leads to an exit, which is nearly always the latest.
+    pub(super) fn note_check(&mut self, id: ValueId, exit: Block) {
+        let index = self.exits.list.iter().rposition(|known| known.block == exit);
+        let check = index.map(|index| (self.function[id].op, index as u32));
+        self.exits.guards.extend(check);
+        self.note(|note| note.check = check);
     }
 
     pub(super) fn guard_exit(&mut self, state: StateId) -> Block {

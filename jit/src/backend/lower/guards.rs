@@ -23,6 +23,7 @@ impl Lowering<'_, '_> {
             Op::GuardFlagsClear(_) if !self.facts.enters_loop(state) => self.exit(state, ExitCause::Flags),
             _ => self.guard_exit(state),
         };
+        self.note_check(id, exit);
         if self.options.stress {
             let fails = self.ask_stub(Stub::Stress, None);
             self.leave_if(Test::NonZero(fails), exit);

@@ -18,10 +18,10 @@ mod numbers;
 mod test;
 mod type_test;
 
-use super::Options;
 use super::stubs::Stub;
+use super::{Note, Options};
 use crate::abi::{Address, ExitMap, Identity, Runtime, link};
-use crate::ir::{BlockId, Cfg, FrameId, Function, Loops, Op, Pc, Repr, StateId, ValueId};
+use crate::ir::{BlockId, Cfg, Function, Loops, Op, Repr, StateId, ValueId};
 use crate::layout::{WORD, tag};
 use analysis::Facts;
 use cranelift_codegen::ir::immediates::Ieee64;
@@ -34,16 +34,9 @@ use cranelift_codegen::packed_option::ReservedValue;
 use cranelift_frontend::{FuncInstBuilder, FunctionBuilder};
 use exits::Exits;
 
-/// What a stretch of code is for, in a listing.
-#[derive(Clone, Copy, Default)]
-pub struct Note {
-    pub place: Option<(FrameId, Pc)>,
-    pub exit: Option<u32>,
-    pub callee: &'static str,
-}
-
 pub struct Lowered {
     pub exits: Vec<ExitMap>,
+    pub guards: Vec<(Op, u32)>,
     /// By source location; empty unless a listing is wanted.
     pub notes: Vec<Note>,
 }
@@ -109,7 +102,7 @@ pub fn lower(
         lowering.lower_block(block);
     }
     let exits = lowering.write_exits();
-    Lowered { exits, notes: lowering.notes }
+    Lowered { exits, guards: lowering.exits.guards, notes: lowering.notes }
 }
 
 const fn clif_type(repr: Repr) -> clif::Type {
@@ -365,6 +358,6 @@ impl<'b> Lowering<'_, 'b> {
 
     fn note_place(&mut self, state: StateId) {
         let state = &self.function[state];
-        self.note(|note| note.place = Some((state.frame, state.pc)));
+        self.note(|note| (note.place, note.check) = (Some((state.frame, state.pc)), None));
     }
 }
