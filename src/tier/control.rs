@@ -4,7 +4,7 @@ use super::unit::{CodeState, Entry};
 use super::{Jit, Settings};
 use crate::builtins::prelude::*;
 use crate::iseq::Insn;
-use crate::vm::{BranchCounts, Code};
+use crate::vm::Code;
 use std::rc::Rc;
 
 crate::core_source!("control.rb");
@@ -40,7 +40,7 @@ fn enable(vm: &mut Vm, _: Value, keywords: Keywords) -> Result<bool> {
 fn ask_again(code: Gc<Code>) {
     code.call_limit.set(0);
     for slot in code.slots.iter().filter(|slot| matches!(code.insn_in(slot), Insn::Jump { .. })) {
-        slot.branch().update(|counts| BranchCounts { limit: 0, ..counts });
+        slot.branch().limit.set(0);
     }
 }
 

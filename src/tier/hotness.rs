@@ -21,7 +21,8 @@ const RECHECK: u32 = 32;
 impl Jit {
     /// How many more calls or turns an entry needs. It doubles with each version, which bounds recompilation.
     pub(super) fn patience(&self, entry: Entry, version: u32) -> u32 {
-        let threshold = if entry == Entry::Call { self.settings.call_threshold.get() } else { self.settings.loop_threshold.get() };
+        let threshold =
+            if entry == Entry::Call { self.settings.call_threshold.get() } else { self.settings.loop_threshold.get() };
         threshold.saturating_mul(1 << version.min(20))
     }
 

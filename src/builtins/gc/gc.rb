@@ -13,9 +13,10 @@ module GC
     @ignores_time = !measures
   end
 
-  def self.config(settings = nil, **keywords)
-    raise ArgumentError, "settings must be keywords" unless settings.nil?
-    raise ArgumentError, 'Attempting to set read-only key "Implementation"' if keywords.key?(:implementation)
+  # There is nothing to set, and unknown keys are ignored.
+  def self.config(settings = nil)
+    raise ArgumentError, "settings must be a Hash" unless settings.nil? || Primitive.is_hash(settings)
+    raise ArgumentError, 'Attempting to set read-only key "Implementation"' if settings&.key?(:implementation)
 
     { implementation: "rutile" }
   end

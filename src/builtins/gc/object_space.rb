@@ -5,23 +5,17 @@ module ObjectSpace
     include Enumerable
 
     def each
-      raise LocalJumpError, "no block given (yield)" unless block_given?
-
       Primitive.weak_map_pairs(self).each { |key, value| yield key, value }
       self
     end
     alias each_pair each
 
     def each_key
-      raise LocalJumpError, "no block given (yield)" unless block_given?
-
       keys.each { |key| yield key }
       self
     end
 
     def each_value
-      raise LocalJumpError, "no block given (yield)" unless block_given?
-
       values.each { |value| yield value }
       self
     end

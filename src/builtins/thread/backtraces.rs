@@ -36,3 +36,20 @@ fn lines(vm: &mut Vm, this: Subject, Opt(start): Opt<Value>, Opt(length): Opt<Va
 fn locations(vm: &mut Vm, this: Subject, Opt(start): Opt<Value>, Opt(length): Opt<Value>) -> Result<Option<Array>> {
     Ok(this.frames(vm, start, length)?.map(|frames| backtrace_objects(vm, &frames)))
 }
+
+#[method(Thread, "each_caller_location", singleton)]
+fn each_caller_location(
+    vm: &mut Vm,
+    _: Value,
+    Opt(start): Opt<Value>,
+    Opt(length): Opt<Value>,
+    keywords: Keywords,
+    Block(block): Block,
+) -> Result<()> {
+    keywords.only(vm, [])?;
+    let block = block.ok_or_else(|| Error::local_jump("no block given", sym!("noreason"), Value::NIL))?;
+    // This method's own frame does not count.
+    let capture = |vm: &Vm, skip: usize, limit| vm.backtrace(skip.saturating_add(1), limit);
+    let frames = select_frames(vm, start.unwrap_or(Value::fixnum(1)), length, capture)?.unwrap_or_default();
+    backtrace_objects(vm, &frames).iter().try_for_each(|location| vm.call_block(block, &[location]).map(drop))
+}

@@ -175,7 +175,7 @@ pub fn inherited_storage(vm: &Vm) -> Option<Hash> {
 
 fn checked_storage(heap: &Heap, given: Value) -> Result<Option<Hash>> {
     let Some(given) = given.non_nil() else { return Ok(None) };
-    let storage = given.cast::<Hash>().ok_or_else(|| Error::argument("storage must be a hash"))?;
+    let storage = given.cast::<Hash>().ok_or_else(|| Error::type_error("storage must be a hash"))?;
     if given.is_frozen() {
         return Err(Error::new(sym!("FrozenError"), "storage must not be frozen"));
     }

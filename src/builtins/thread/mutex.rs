@@ -58,6 +58,10 @@ pub fn try_lock(vm: &mut Vm, this: Gc<Mutex>) -> bool {
 
 #[method(Thread::Mutex, "lock")]
 pub fn lock(vm: &mut Vm, this: Gc<Mutex>) -> Result<Gc<Mutex>> {
+    // The code that a signal has interrupted may hold the lock.
+    if vm.scheduler.thread().is_in_trap.get() {
+        return Err(Error::thread("can't be called from trap context"));
+    }
     while !try_lock(vm, this) {
         if is_owned(vm, this) {
             return Err(Error::thread("deadlock; recursive locking"));

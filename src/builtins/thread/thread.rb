@@ -27,13 +27,6 @@ class Thread
     thread.kill
   end
 
-  def self.each_caller_location(*range, **nil)
-    Kernel.raise LocalJumpError, "no block given (yield)" unless block_given?
-
-    (range.empty? ? caller_locations(1) : caller_locations(*range))&.each { |location| yield location }
-    nil
-  end
-
   def name = @name
   def priority = @priority || 0
   def abort_on_exception = @aborts || false

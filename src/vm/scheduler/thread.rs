@@ -31,6 +31,8 @@ pub struct Thread {
     /// How it ended. A killed thread has the value `nil`.
     pub outcome: Cell<Option<Transfer>>,
     pub is_dying: Cell<bool>,
+    /// It is running a signal's handler.
+    pub is_in_trap: Cell<bool>,
     /// Exceptions, and the jump that kills, which it has yet to notice.
     pub interrupts: RefCell<VecDeque<Value>>,
     /// Woken when it ends.
@@ -71,6 +73,7 @@ impl Thread {
             state: Cell::new(ThreadState::Unstarted),
             outcome: Cell::default(),
             is_dying: Cell::default(),
+            is_in_trap: Cell::default(),
             interrupts: RefCell::default(),
             joiners: RefCell::default(),
             locks: RefCell::default(),
@@ -188,7 +191,10 @@ impl Vm {
             self.scheduler.queue.push_front(main);
             self.take_turns();
         } else if let (true, Some(hook)) = (self.alarm.take(Request::SIGNAL), self.signal_hook) {
-            hook(self)?;
+            let was_in_trap = thread.is_in_trap.replace(true);
+            let handled = hook(self);
+            thread.is_in_trap.set(was_in_trap);
+            handled?;
         }
         self.alarm.take(Request::INTERRUPT);
         let admits = self.scheduler.admits_interrupt;
