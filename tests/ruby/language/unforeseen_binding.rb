@@ -8,7 +8,7 @@ def hidden(value)
   run_text("doubled")
 end
 
-def sent(value) = send("eval", "value")
+def sent(_value) = send("eval", "_value")
 
 hidden(0)
 p (1..500).map { hidden(it) }.last(2)  # prints: [998, 1000]

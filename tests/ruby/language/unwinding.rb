@@ -71,3 +71,11 @@ p(traced { failing_ensure(it) })  # prints: [IOError, [:once], nil]
 p [1, (raise "no" rescue 2), [3].each { break it }]  # prints: [1, 2, 3]
 p(-> { [1].each { return it }; 2 }.call)  # prints: 1
 p(-> { break 3 }.call)  # prints: 3
+
+def leaves_singleton_class
+  class << Object.new
+    return :inner
+  end
+  :outer
+end
+p leaves_singleton_class  # prints: :inner
