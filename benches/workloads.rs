@@ -17,6 +17,7 @@ usage: cargo bench -- [--runs N] [--scale X] [--jit-only] [NAME...]
   NAME        only workloads whose name holds this
   --runs N    runs of each workload (default: 3)
   --scale X   the amount of work (default: 1)
+  --suite DIR the folder of programs (default: benches/workloads)
   --jit-only  leave out both interpreters
   $RUBY       CRuby 4.0 or newer, to compare with (default: ruby)";
 
@@ -27,15 +28,18 @@ struct Settings {
     runs: usize,
     scale: f64,
     jit_only: bool,
+    suite: PathBuf,
 }
 
 fn settings() -> Result<Settings, lexopt::Error> {
-    let mut settings = Settings { names: Vec::new(), runs: 3, scale: 1.0, jit_only: false };
+    let suite = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/workloads");
+    let mut settings = Settings { names: Vec::new(), runs: 3, scale: 1.0, jit_only: false, suite };
     let mut parser = lexopt::Parser::from_env();
     while let Some(argument) = parser.next()? {
         match argument {
             Long("runs") => settings.runs = parser.value()?.parse::<usize>()?.max(1),
             Long("scale") => settings.scale = parser.value()?.parse()?,
+            Long("suite") => settings.suite = parser.value()?.into(),
             Long("jit-only") => settings.jit_only = true,
             // Cargo adds this one.
             Long("bench") => {}
@@ -189,7 +193,7 @@ fn main() -> ExitCode {
             return ExitCode::FAILURE;
         }
     };
-    let mut scripts = support::ruby_files(&Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/workloads"));
+    let mut scripts = support::ruby_files(&settings.suite);
     scripts
         .retain(|script| settings.names.is_empty() || settings.names.iter().any(|name| name_of(script).contains(name)));
     if scripts.is_empty() {

@@ -276,6 +276,8 @@ impl Heap {
             by_id.iter_mut().filter_map(|slot| slot.take_if(|class| !liveness.is_live(*class))).map(|class| class.id),
         );
         if free.len() > free_before {
+            // Caches are keyed by class ids, which will now be used again.
+            self.constant_epoch.update(|epoch| epoch + 1);
             self.recent_methods.iter().for_each(|recent| recent.set(None));
             for class in by_id.iter().flatten() {
                 class.descendants.borrow_mut().retain(|id| by_id[id.0 as usize].is_some());

@@ -153,7 +153,8 @@ pub unsafe extern "C" fn new_env(vm: &Vm, count: usize, words: *const Value) -> 
 
 /// A `return`, or a `break` from the block with this index if that is not negative.
 pub extern "C" fn new_jump(vm: &Vm, env: crate::vm::Env, child: i64, value: Value) -> Value {
-    let target = u32::try_from(child).map_or(JumpTarget::Return(env), |child| JumpTarget::Break(env, crate::iseq::ChildId(child)));
+    let target = u32::try_from(child)
+        .map_or(JumpTarget::Return(env), |child| JumpTarget::Break(env, crate::iseq::ChildId(child)));
     vm.jump(target, value).as_value().into()
 }
 
@@ -247,6 +248,11 @@ pub extern "C" fn hash_store(vm: &Vm, hash: Hash, key: Value, value: Value) -> O
 
 pub extern "C" fn hash_key_at(hash: Hash, at: usize) -> Value {
     hash.entry(crate::object::Position(at)).map_or(Value::UNDEFINED, |(key, _)| key)
+}
+
+/// Declines unless the entry there has this key.
+pub extern "C" fn keyword_at(hash: Hash, at: usize, key: Value) -> Option<Value> {
+    hash.entry(crate::object::Position(at)).filter(|entry| entry.0 == key).map(|(_, value)| value)
 }
 
 pub extern "C" fn hash_value_at(hash: Hash, at: usize) -> Value {

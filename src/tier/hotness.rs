@@ -34,7 +34,9 @@ impl Jit {
     /// The unit for the loop at whose header the frame stands, if there is one.
     pub(super) fn consider_loop(self: &Rc<Self>, vm: &mut Vm, frame: &Frame, jump: &Slot) -> Option<Gc<Unit>> {
         let (code, entry, counts) = (frame.code, Entry::Loop(frame.label()), jump.branch());
-        if counts.taken.get() < self.settings.loop_threshold.get() {
+        let is_wanted =
+            || code.tier_state.get().is_some() && CodeState::of(vm, code).with_entry(entry, |entry| entry.versions > 0);
+        if counts.taken.get() < self.settings.loop_threshold.get() && !is_wanted() {
             counts.limit.set(self.settings.loop_threshold.get());
             return None;
         }
@@ -106,7 +108,6 @@ impl Jit {
                 running.filter(|&(entry, jump)| is_warm(jump.branch().taken.get(), entry) && is_new(caller, entry))
             {
                 // The loop now looks for its unit from its next turn on.
-                jump.branch().taken.update(|taken| taken.max(self.settings.loop_threshold.get()));
                 jump.branch().limit.set(0);
                 chosen = (caller, entry);
             }

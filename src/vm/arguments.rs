@@ -123,7 +123,12 @@ impl Vm {
         let mut keywords =
             if values.is_empty() { GivenKeywords::None } else { GivenKeywords::Literal(&info.keywords, values) };
         let has_keyword_splat = info.flags.contains(CallFlags::KEYWORD_SPLAT);
-        if has_keyword_splat && let Some(splat) = positional.split_off_last().and_then(|splat| splat.non_nil()) {
+        if has_keyword_splat
+            && let Some(splat) = positional
+                .split_off_last()
+                .inspect(|&&splat| site.note_keyword_splat(splat))
+                .and_then(|splat| splat.non_nil())
+        {
             keywords = GivenKeywords::of(self.convert(splat)?);
         }
         if !info.flags.contains(CallFlags::SPLAT) {

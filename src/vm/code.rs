@@ -213,7 +213,7 @@ impl Managed for Code {
         }
         for slot in &self.slots {
             match self.insn_in(slot) {
-                Insn::OptGetConstantPath { .. } | Insn::OptCaseDispatch { .. } => {
+                Insn::OptGetConstantPath { .. } | Insn::GetConstant { .. } | Insn::OptCaseDispatch { .. } => {
                     tracer.visit(&slot.value().get().value)
                 }
                 Insn::GetGlobal { .. } | Insn::SetGlobal { .. } => tracer.visit(&slot.global().get().value),

@@ -45,6 +45,14 @@ fn searched_lexically(vm: &Vm, cref: Gc<Cref>) -> impl Iterator<Item = Class> + 
     enclosing.chain(singleton_ancestors).chain(inherited).chain(searched(vm, base, Lookup::INHERITED))
 }
 
+/// A constant's value, if reading it neither loads nor warns.
+fn quiet_value(constant: Constant) -> Option<Value> {
+    match constant {
+        Constant { value: ConstantValue::Set(value), is_deprecated: false, .. } => Some(value),
+        _ => None,
+    }
+}
+
 struct Found {
     owner: Class,
     constant: Constant,
@@ -185,23 +193,40 @@ impl Vm {
     pub(crate) fn quiet_constant_path(&self, code: Gc<Code>, path: PathId) -> Option<Value> {
         let path = &code.iseq.paths[path.index()];
         let start = path.absolute.then(|| self.object_class().value());
-        let step = |scope: Option<Value>, &name| {
-            self.watch_constant(name);
-            let constant = match scope {
-                Some(scope) => self
-                    .constant_entry(scope.cast()?, name, Lookup::SCOPED)
-                    .map(|(_, found)| found)
-                    .filter(|found| !found.is_private),
-                None => self.quiet_lexical_constant(code.cref, name),
-            };
-            match constant? {
-                Constant { value: ConstantValue::Set(value), is_deprecated: false, loader: None, .. } => {
-                    Some(Some(value))
-                }
-                _ => None,
+        let step = |scope: Option<Value>, &name| match scope {
+            Some(scope) => self.quiet_scoped_constant(scope, name),
+            None => {
+                self.watch_constant(name);
+                quiet_value(self.quiet_lexical_constant(code.cref, name)?)
             }
         };
-        path.names.iter().try_fold(start, step)?
+        path.names.iter().try_fold(start, |scope, name| step(scope, name).map(Some))?
+    }
+
+    pub(crate) fn quiet_scoped_constant(&self, scope: Value, name: Symbol) -> Option<Value> {
+        self.watch_constant(name);
+        let (_, constant) = self.constant_entry(scope.cast()?, name, Lookup::SCOPED)?;
+        quiet_value(constant).filter(|_| !constant.is_private)
+    }
+
+    /// `getconstant`, which remembers its last scope.
+    pub(super) fn cached_scoped_constant(
+        &mut self,
+        code: Gc<Code>,
+        slot: &Slot,
+        scope: Value,
+        name: Symbol,
+    ) -> Result<Value> {
+        let class = self.constant_scope(scope)?;
+        let epoch = self.constant_epoch.get() << 32 | u64::from(class.id.0);
+        let cached = slot.value().get();
+        if let Some(value) = cached.value.filter(|_| cached.epoch == epoch) {
+            return Ok(value);
+        }
+        let value = self.quiet_scoped_constant(scope, name);
+        slot.value().set(Cached { epoch, value });
+        code.write_barrier(self);
+        value.map_or_else(|| self.constant(class, name, Lookup::SCOPED), Ok)
     }
 
     pub(super) fn constant_scope(&mut self, scope: Value) -> Result<Class> {

@@ -6,11 +6,12 @@ use super::profile::count;
 use super::{Code, Error, Given, IvarCache, Missing, Proc, Result, Seen, Vm};
 use crate::heap::{Gc, Trace, Tracer, Value};
 use crate::iseq::{CallFlags, CallInfo};
-use crate::object::{Body, Class, Method, Symbol, Visibility};
+use crate::object::{Body, Class, Hash, Method, Symbol, Visibility};
 use crate::sym;
 use std::cell::{Cell, OnceCell, RefCell};
 
 const MAX_NAMES: usize = 256;
+const MAX_SPLAT_KEYS: usize = 8;
 const MAX_BLOCKS: usize = 4;
 /// How many split copies may lead to one another.
 const MAX_SPLIT_DEPTH: usize = 10;
@@ -71,6 +72,8 @@ pub struct Site {
     pub symbol_proc: Cell<Option<Proc>>,
     /// The least and the most elements that its splat has had.
     splat_lengths: Cell<Option<(usize, usize)>>,
+    /// The keys of its keyword splat, while they have always been the same few Symbols.
+    splat_keys: RefCell<SplatKeys>,
     /// The kinds of block argument met.
     pub block_arguments: Cell<BlockArguments>,
 }
@@ -84,6 +87,14 @@ bitflags::bitflags! {
         const SYMBOL = 4;
         const OTHER = 8;
     }
+}
+
+#[derive(Default)]
+enum SplatKeys {
+    #[default]
+    Unseen,
+    Always(Box<[Symbol]>),
+    Various,
 }
 
 impl Trace for Site {
@@ -105,7 +116,7 @@ impl Site {
     pub const MAX_TARGETS: usize = 16;
 
     pub(super) fn new(code: Gc<Code>, info: CallInfo, is_super: bool) -> Self {
-        let (first, is_megamorphic, is_full, blocks, named, symbol_proc, splat_lengths, block_arguments) =
+        let (first, is_megamorphic, is_full, blocks, named, symbol_proc, splat_lengths, splat_keys, block_arguments) =
             Default::default();
         Self {
             is_positional: info.is_positional(),
@@ -119,6 +130,7 @@ impl Site {
             named,
             symbol_proc,
             splat_lengths,
+            splat_keys,
             block_arguments,
         }
     }
@@ -155,7 +167,9 @@ impl Site {
         if self.info.flags.contains(CallFlags::SPLAT) && self.leading_arguments() == 0 {
             info.argc += 1;
         }
-        Some(self.lend(self.named.borrow_mut().entry((name, is_public)).or_insert(Box::new(Self::new(self.code, info, false)))))
+        Some(self.lend(
+            self.named.borrow_mut().entry((name, is_public)).or_insert(Box::new(Self::new(self.code, info, false))),
+        ))
     }
 
     /// How many elements its splat has always had.
@@ -167,6 +181,33 @@ impl Site {
     pub(super) fn note_splat(&self, length: usize) {
         let (least, most) = self.splat_lengths.get().unwrap_or((length, length));
         self.splat_lengths.set(Some((least.min(length), most.max(length))));
+    }
+
+    pub fn splat_keys(&self) -> Option<Vec<Symbol>> {
+        match &*self.splat_keys.borrow() {
+            SplatKeys::Always(keys) => Some(keys.to_vec()),
+            SplatKeys::Unseen | SplatKeys::Various => None,
+        }
+    }
+
+    /// `splat` is the operand, which has not been converted.
+    #[inline]
+    pub(super) fn note_keyword_splat(&self, splat: Value) {
+        let hash =
+            splat.cast::<Hash>().filter(|hash| hash.len() <= MAX_SPLAT_KEYS && hash.positions() == (0..hash.len()));
+        let keys = hash.map(|hash| hash.iter().map(|(key, _)| key.cast::<Symbol>()));
+        let known = &mut *self.splat_keys.borrow_mut();
+        match (&*known, keys) {
+            (SplatKeys::Unseen, Some(keys)) => {
+                *known = keys.collect::<Option<_>>().map_or(SplatKeys::Various, SplatKeys::Always)
+            }
+            (SplatKeys::Always(same), Some(keys)) => {
+                if !keys.eq(same.iter().copied().map(Some)) {
+                    *known = SplatKeys::Various;
+                }
+            }
+            _ => *known = SplatKeys::Various,
+        }
     }
 
     /// How many plain positional arguments come first.
@@ -315,7 +356,10 @@ impl Site {
         operands: &[Value],
         block: Option<Proc>,
     ) -> Result<Value> {
-        if self.is_full.get() && self.is_positional && let Some(code) = self.public_code(vm, receiver) {
+        if self.is_full.get()
+            && self.is_positional
+            && let Some(code) = self.public_code(vm, receiver)
+        {
             return vm.invoke_positional(code, receiver, operands, block);
         }
         match self.positional_target(vm, receiver) {
@@ -400,11 +444,13 @@ impl Site {
                 vm.call_closure(closure, given)
             }
             (route @ (Route::InstanceExec | Route::InstanceEval), positional, _) if let Some(block) = given.block => {
-                let positional = if matches!(route, Route::InstanceEval) { std::slice::from_ref(&receiver) } else { positional };
+                let positional =
+                    if matches!(route, Route::InstanceEval) { std::slice::from_ref(&receiver) } else { positional };
                 self.note_block(vm, block.code());
                 vm.call_closure(
                     block.with_self(vm, receiver, super::Definee::Singleton),
-                    Given { block: None, positional, ..given })
+                    Given { block: None, positional, ..given },
+                )
             }
             (Route::BlockGiven | Route::InstanceEval, ..)
                 if caller.is_compiled
@@ -541,7 +587,11 @@ impl Target {
                 self.note(Seen::operands(super::Types::empty(), super::Types::SYMBOL));
                 named.call(vm, Caller { this: Value::UNDEFINED, ..caller }, receiver, rest, block)
             }
-            _ => site.dispatch(vm, caller, receiver, Given { positional: arguments, keywords: super::GivenKeywords::None, block },
+            _ => site.dispatch(
+                vm,
+                caller,
+                receiver,
+                Given { positional: arguments, keywords: super::GivenKeywords::None, block },
             ),
         }
     }

@@ -48,7 +48,9 @@ impl Vm {
     }
 
     pub(super) fn read_class_variable(&self, code: Gc<Code>, slot: &Slot, name: Symbol) -> Result<Value> {
-        if let Some(value) = self.cached_owner(slot).and_then(|owner| owner.class_variables.borrow().get(&name).copied()) {
+        if let Some(value) =
+            self.cached_owner(slot).and_then(|owner| owner.class_variables.borrow().get(&name).copied())
+        {
             return Ok(value);
         }
         let base = self.class_variable_base(code.cref)?;

@@ -1,6 +1,6 @@
 //! Binding arguments to parameters while building, so that keywords, splats and optional arguments cost nothing.
 //!
-//! Whatever would raise, or depends on the contents of a Hash, is left to the runtime's binder.
+//! Whatever would raise, or varies from call to call, is left to the runtime's binder.
 
 use super::frames::Invocation;
 use super::instructions::ANY_ARRAY;
@@ -33,8 +33,10 @@ impl Builder<'_> {
             keywords: info.keywords.iter().copied().zip(values.iter().copied()).collect(),
             block,
         };
-        if info.flags.contains(CallFlags::KEYWORD_SPLAT) {
-            return None;
+        let has_keyword_splat = info.flags.contains(CallFlags::KEYWORD_SPLAT);
+        if has_keyword_splat {
+            let keys = site.splat_keys().filter(|_| self.trust() > Trust::Wary)?;
+            arguments.keywords = self.spread_keywords(arguments.positional.pop()?, &keys);
         }
         if info.flags.contains(CallFlags::SPLAT) {
             let splat = arguments.positional.pop()?;
@@ -43,12 +45,24 @@ impl Builder<'_> {
                 return None;
             }
             let elements = self.elements(splat, Comparison::Equal, length);
-            if let Some(&last) = elements.last() {
+            if let Some(&last) = elements.last().filter(|_| !has_keyword_splat) {
                 self.refuse_keywords_hash(last);
             }
             arguments.positional.extend(elements);
         }
         Some(arguments)
+    }
+
+    /// The entries of a Hash that is expected to have just these keys, in this order.
+    fn spread_keywords(&mut self, hash: ValueId, keys: &[Symbol]) -> Vec<(Symbol, ValueId)> {
+        let hash = self.guard(hash, Type::with_kind(Kind::Hash));
+        let size = self.load(hash, super::intrinsics::HASH_SIZE);
+        self.check_int(size, Comparison::Equal, keys.len() as i64);
+        let entry = |(position, &key): (i64, &Symbol)| {
+            let operands = [hash, self.int(position), self.constant(key)];
+            (key, self.call(super::emit::helper!(keyword_at, Allocates).declining(), &operands))
+        };
+        (0..).zip(keys).map(entry).collect()
     }
 
     /// A flagged Hash at the end of a splat stands for keywords.

@@ -113,10 +113,19 @@ impl<'b> Builder<'b> {
             (Some(Route::ProcCall), ..) if self.has_type(receiver, ANY_PROC) => {
                 self.call_proc(site, receiver, arguments, None, general)
             }
-            (Some(route @ (Route::InstanceExec | Route::InstanceEval)), positional, _) if self.ty(arguments.block).overlaps(ANY_PROC) => {
-                let positional = if matches!(route, Route::InstanceEval) { vec![receiver] } else { positional.to_vec() };
+            (Some(route @ (Route::InstanceExec | Route::InstanceEval)), positional, _)
+                if self.ty(arguments.block).overlaps(ANY_PROC) =>
+            {
+                let positional =
+                    if matches!(route, Route::InstanceEval) { vec![receiver] } else { positional.to_vec() };
                 let (block, nil) = (self.guard(arguments.block, ANY_PROC), self.nil());
-                self.call_proc(site, block, &Arguments { block: nil, positional, ..arguments.clone() }, Some(receiver), general)
+                self.call_proc(
+                    site,
+                    block,
+                    &Arguments { block: nil, positional, ..arguments.clone() },
+                    Some(receiver),
+                    general,
+                )
             }
             (Some(Route::Send { is_public }), [name, rest @ ..], _)
                 if !candidate.seen.argument().contains(Types::STRING) =>
@@ -169,7 +178,9 @@ impl<'b> Builder<'b> {
         };
         let mut results = Vec::new();
         let mut relevant: Vec<_> = site.named_sites().filter(is_relevant).collect();
-        relevant.sort_by_key(|named| std::cmp::Reverse(named.targets().map(|target| u64::from(target.hits.get())).sum::<u64>()));
+        relevant.sort_by_key(|named| {
+            std::cmp::Reverse(named.targets().map(|target| u64::from(target.hits.get())).sum::<u64>())
+        });
         let is_open = relevant.len() > MAX_NAMES && self.constant_of(name).is_none() || self.trust() <= Trust::Wary;
         for named in relevant.into_iter().take(if is_open { MAX_NAMES } else { usize::MAX }) {
             let expected = self.constant(named.info.name);

@@ -180,7 +180,10 @@ impl Builder<'_> {
             state_before,
             pending,
             loops,
-            returns, unwinding, rethrows, region,
+            returns,
+            unwinding,
+            rethrows,
+            region,
         });
         for (index, value) in locals.into_iter().enumerate() {
             let local = Local(index as u16);
@@ -234,6 +237,10 @@ impl Builder<'_> {
         let is_made_here = |value| self.allocation_of(value).is_some() || self.made_length(value).is_some();
         if code.runs_on_proc() && is_made_here(call.receiver) {
             return !self.is_cold() || used < budget / 2;
+        }
+        // An iterator's copy exists for its one block.
+        if code.runs_on_proc() && self.code().split_for.is_some() && weight >= 0.5 && used < budget {
+            return !self.is_cold();
         }
         let saves_objects =
             [call.receiver, call.block].iter().chain(&call.parameters).any(|&value| is_made_here(value));

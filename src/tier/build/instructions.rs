@@ -4,7 +4,7 @@ use super::emit::helper;
 use super::variables::IvarSite;
 use super::{Builder, Flow, Trust};
 use crate::heap::{ClassId, Kind, Value};
-use crate::iseq::{ArrayMethod, DefinedKind, Insn, Level, LiteralId};
+use crate::iseq::{DefinedKind, Insn, Level, LiteralId};
 use crate::object::{Assumption, ConstantValue, Range, Symbol};
 use crate::sym;
 use crate::tier::analysis::local_access;
@@ -49,6 +49,11 @@ impl Builder<'_> {
                 return Some(());
             }
             Insn::OptGetConstantPath { path } if let Some(value) = self.constant_path(path) => value,
+
+            Insn::GetConstant { name } if let Some(value) = self.scoped_constant(self.peek(0), name) => {
+                self.pop();
+                value
+            }
 
             Insn::PutNil => self.nil(),
             Insn::PutSelf => self.frame().values.this,
@@ -221,9 +226,9 @@ impl Builder<'_> {
             | Insn::OptNewArraySend { .. }
             | Insn::Defined { .. }
             | Insn::CheckMatch { .. } => return self.perform(Effects::Any),
-            Insn::GetClassVariable { .. }
-            | Insn::SetClassVariable { .. }
-            | Insn::PushToArray { .. } => return self.perform(Effects::Leaf),
+            Insn::GetClassVariable { .. } | Insn::SetClassVariable { .. } | Insn::PushToArray { .. } => {
+                return self.perform(Effects::Leaf);
+            }
         };
         self.push(result);
         Some(())
@@ -355,7 +360,7 @@ impl Builder<'_> {
         self.has_type(value, ty) || seen == types && self.trust() > Trust::Wary && self.ty(value).overlaps(ty)
     }
 
-    fn peek(&self, depth: usize) -> ValueId {
+    pub(super) fn peek(&self, depth: usize) -> ValueId {
         let stack = &self.frame().values.stack;
         stack[stack.len() - 1 - depth]
     }
@@ -486,41 +491,6 @@ impl Builder<'_> {
             return Some(self.guard(value, direct));
         }
         self.unless_unreached(seen.is_empty(), |builder| Some(builder.perform_with(Effects::Any, &[value])))
-    }
-
-    fn extreme(&mut self, method: ArrayMethod, count: usize) -> Option<ValueId> {
-        let seen = self.slot().seen.get().receiver();
-        let all_are = |types, ty| count > 0 && (0..count).all(|depth| self.expects(self.peek(depth), seen, types, ty));
-        let class = if all_are(Types::FIXNUM, Type::FIXNUM) {
-            ClassId::INTEGER
-        } else {
-            all_are(Types::FLOAT, Type::FLOAT).then_some(ClassId::FLOAT)?
-        };
-        let is_max = method == ArrayMethod::Max;
-        if !self.relies_on(ClassId::ARRAY, if is_max { sym!("max") } else { sym!("min") })
-            || !self.relies_on(class, sym!("<=>"))
-        {
-            return None;
-        }
-        let values = self.pop_many(count);
-        if class == ClassId::INTEGER {
-            let numbers: Vec<_> = values.into_iter().map(|value| self.unbox_int(value)).collect();
-            let best = numbers
-                .into_iter()
-                .reduce(|best, next| self.op(Op::Int(if is_max { IntOp::Max } else { IntOp::Min }), &[best, next]))?;
-            return Some(self.box_int(best));
-        }
-        let numbers: Vec<_> = values.into_iter().map(|value| self.unbox_float(value)).collect();
-        for &number in &numbers {
-            let is_ordered = self.op(Op::FloatCompare(Comparison::Equal), &[number, number]);
-            self.check(is_ordered, true);
-        }
-        let best = numbers.into_iter().reduce(|best, next| {
-            let is_better =
-                self.op(Op::FloatCompare(if is_max { Comparison::Greater } else { Comparison::Less }), &[next, best]);
-            self.op(Op::Select, &[is_better, next, best])
-        })?;
-        Some(self.op(Op::BoxFloat, &[best]))
     }
 
     /// `!` and `nil?`, while every object answers them alike.

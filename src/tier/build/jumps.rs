@@ -2,13 +2,14 @@
 //!
 //! An `ensure` on the way is built once more for that path alone, up to where it would go on unwinding.
 
-use super::emit::helper;
 use super::Builder;
+use super::emit::helper;
 use crate::iseq::{CatchEntry, CatchKind, ChildId, IseqKind, Level, ThrowKind};
 use rutile_jit::ir::{Field, Region, Type, ValueId, Width};
 
 /// `$!`
-const ERROR_INFO: Field = Field::new(Region::Volatile, std::mem::offset_of!(crate::vm::Vm, error_info), Width::Value(Type::ANY));
+const ERROR_INFO: Field =
+    Field::new(Region::Volatile, std::mem::offset_of!(crate::vm::Vm, error_info), Width::Value(Type::ANY));
 
 /// Where a jump goes: to the end of a frame, or to the end of its call with this block.
 #[derive(Clone, Copy)]
@@ -42,8 +43,10 @@ impl Builder<'_> {
         let index = env.map_or(Some(innermost), |env| self.owner_of(env))?;
         let frame = &self.frames[index];
         let has_entry = |kind| frame.code.catchers(frame.pc).any(|entry| entry.kind == kind);
-        let is_expected = block.is_none_or(|block| has_entry(CatchKind::Break(block))) && frame.code.iseq.kind != IseqKind::Class;
-        (is_expected && (frame.env.is_some() || !has_entry(CatchKind::Ensure))).then_some(Destination { frame: index, block })
+        let is_expected =
+            block.is_none_or(|block| has_entry(CatchKind::Break(block))) && frame.code.iseq.kind != IseqKind::Class;
+        (is_expected && (frame.env.is_some() || !has_entry(CatchKind::Ensure)))
+            .then_some(Destination { frame: index, block })
     }
 
     /// Goes on from the innermost frame's catch entry number `skipped`, and leaves every frame as it found it.
@@ -61,11 +64,15 @@ impl Builder<'_> {
                 CatchKind::Ensure => {
                     // Only an exit from the handler needs the jump as an object.
                     let token = *jump.get_or_insert_with(|| {
-                        let (env, child) = (self.env_at(destination.frame, Level(0)), destination.block.map_or(-1, |child| child.0.into()));
+                        let (env, child) = (
+                            self.env_at(destination.frame, Level(0)),
+                            destination.block.map_or(-1, |child| child.0.into()),
+                        );
                         let operands = [env, self.int(child), value];
                         self.call_vm(helper!(new_jump, Allocates), &operands)
                     });
-                    return self.run_ensure(entry, token, |builder| builder.unwind(destination, value, jump, index + 1));
+                    return self
+                        .run_ensure(entry, token, |builder| builder.unwind(destination, value, jump, index + 1));
                 }
                 _ => {}
             }
@@ -92,7 +99,12 @@ impl Builder<'_> {
         let error_info = self.load(vm, ERROR_INFO);
         let frame = self.frame_mut();
         let place = (frame.pc, frame.values.clone(), frame.stack_before.clone(), frame.state_before, frame.call_weight);
-        let others = (std::mem::take(&mut frame.pending), frame.loops.clone(), frame.unwinding.replace(jump), std::mem::take(&mut frame.rethrows));
+        let others = (
+            std::mem::take(&mut frame.pending),
+            frame.loops.clone(),
+            frame.unwinding.replace(jump),
+            std::mem::take(&mut frame.rethrows),
+        );
         self.enter_handler(entry, &[error_info, jump]);
         self.build_frame();
         let frame = self.frame_mut();

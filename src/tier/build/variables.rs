@@ -271,6 +271,13 @@ impl Builder<'_> {
         Some((self.constant(global), Field::new(Region::Global, offset, Width::Value(Type::ANY))))
     }
 
+    /// `scope::name`, where the scope is known.
+    pub(super) fn scoped_constant(&mut self, scope: ValueId, name: Symbol) -> Option<ValueId> {
+        let value = self.vm.quiet_scoped_constant(self.constant_of(scope)?, name)?;
+        self.assume(Assumption::Constant(name));
+        Some(self.constant(value))
+    }
+
     pub(super) fn constant_path(&mut self, path: PathId) -> Option<ValueId> {
         let code = self.code();
         let value = self.vm.quiet_constant_path(code, path)?;

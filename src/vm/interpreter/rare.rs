@@ -54,10 +54,7 @@ impl Vm {
                 None => Value::NIL,
             },
             Insn::OptGetConstantPath { path } => self.constant_path(code, slot, path)?,
-            Insn::GetConstant { name } => {
-                let scope = self.constant_scope(operands[0])?;
-                self.constant(scope, name, Lookup::SCOPED)?
-            }
+            Insn::GetConstant { name } => self.cached_scoped_constant(code, slot, operands[0], name)?,
             Insn::SetConstant { name } => {
                 let scope = self.constant_scope(operands[1])?;
                 self.set_constant(scope, name, operands[0]).map(|()| Value::NIL)?

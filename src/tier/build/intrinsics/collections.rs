@@ -24,7 +24,7 @@ impl<'b> Builder<'b> {
     }
 
     /// Counts a negative index from the end.
-    fn from_either_end(&mut self, index: ValueId, length: ValueId) -> ValueId {
+    fn index_from_start(&mut self, index: ValueId, length: ValueId) -> ValueId {
         let (is_negative, wrapped) =
             (self.compare_int(index, Comparison::Less, 0), self.op(Op::Int(IntOp::Add), &[index, length]));
         self.op(Op::Select, &[is_negative, wrapped, index])
@@ -32,7 +32,7 @@ impl<'b> Builder<'b> {
 
     fn checked_index(&mut self, sequence: ValueId, index: ValueId, may_be_negative: bool) -> ValueId {
         let length = self.load(sequence, Field::LENGTH);
-        let index = if may_be_negative { self.from_either_end(index, length) } else { index };
+        let index = if may_be_negative { self.index_from_start(index, length) } else { index };
         self.checked(Op::GuardIndex, &[index, length])
     }
 
@@ -62,7 +62,7 @@ impl<'b> Builder<'b> {
         let index = self.unbox_int(index);
         if seen.contains(Seen::OUT_OF_BOUNDS) || is_unprofiled {
             let length = self.load(array, Field::LENGTH);
-            let index = self.from_either_end(index, length);
+            let index = self.index_from_start(index, length);
             return self.element_or_nil(array, index);
         }
         let index = self.checked_index(array, index, is_negative || seen.contains(Seen::NEGATIVE_INDEX));

@@ -25,7 +25,7 @@ unsafe extern "C" {
 
 impl<'b> Builder<'b> {
     pub(in super::super) fn unbox_float(&mut self, value: ValueId) -> ValueId {
-        self.to_float(value, Type::FLOAT)
+        self.as_machine_float(value, Type::FLOAT)
     }
 
     fn float(&mut self, number: f64) -> ValueId {
@@ -37,7 +37,7 @@ impl<'b> Builder<'b> {
     }
 
     /// A value of a type within fixnum and Float, as a machine float.
-    fn to_float(&mut self, value: ValueId, likely: Type) -> ValueId {
+    pub(super) fn as_machine_float(&mut self, value: ValueId, likely: Type) -> ValueId {
         let known = self
             .constant_of(value)
             .and_then(|known| known.as_float().or(known.as_fixnum().map(|integer| integer as f64)));
@@ -57,7 +57,7 @@ impl<'b> Builder<'b> {
         self.call(Helper::new(address, name, Effects::Pure).unboxed(Repr::Float), operands)
     }
 
-    fn check_float(&mut self, number: ValueId, comparison: Comparison, bound: f64) {
+    pub(super) fn check_float(&mut self, number: ValueId, comparison: Comparison, bound: f64) {
         let bound = self.float(bound);
         let holds = self.op(Op::FloatCompare(comparison), &[number, bound]);
         self.check(holds, true);
@@ -132,7 +132,7 @@ impl<'b> Builder<'b> {
             _ => comparison_named(name).map(|_| None)?,
         };
         let other = self.guard(other, likely);
-        let (left, right) = (self.to_float(this, self.ty(this)), self.to_float(other, likely));
+        let (left, right) = (self.as_machine_float(this, self.ty(this)), self.as_machine_float(other, likely));
         if comparison_named(name).is_some() || name == "<=>" {
             // An Integer is compared exactly, which a float can do only for those that it holds.
             for operand in [this, other] {
@@ -191,8 +191,8 @@ impl<'b> Builder<'b> {
             ("hypot", 2) => (address!(hypot), "hypot"),
             _ => return None,
         };
-        let mut operands = vec![self.to_float(first, likely)];
-        operands.extend(call.arguments.get(1).map(|&second| self.to_float(second, Type::FIXNUM_OR_FLOAT)));
+        let mut operands = vec![self.as_machine_float(first, likely)];
+        operands.extend(call.arguments.get(1).map(|&second| self.as_machine_float(second, Type::FIXNUM_OR_FLOAT)));
         if name == "sqrt" || name.starts_with("log") {
             self.check_float(operands[0], Comparison::GreaterOrEqual, 0.0);
         }

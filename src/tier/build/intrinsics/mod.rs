@@ -4,10 +4,13 @@
 //! every check before it changes anything, since an exit runs the whole call again.
 
 mod collections;
+mod extremes;
 mod float;
 mod integer;
 mod object;
 mod primitives;
+
+pub use collections::HASH_SIZE;
 
 use super::arguments::Arguments;
 use super::calls::type_of;
