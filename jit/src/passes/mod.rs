@@ -2,6 +2,7 @@
 
 mod bits;
 mod blocks;
+mod counters;
 mod dead_code;
 mod defer;
 mod duplicate;
@@ -38,6 +39,7 @@ pub enum Pass {
     Hoist,
     Speculate,
     Unbox,
+    Counters,
     Ranges,
     Select,
     Polls,
@@ -47,7 +49,7 @@ pub enum Pass {
 }
 
 impl Pass {
-    pub const ALL: [Self; 16] = [
+    pub const ALL: [Self; 17] = [
         Self::Params,
         Self::Simplify,
         Self::DeadCode,
@@ -58,6 +60,7 @@ impl Pass {
         Self::Hoist,
         Self::Speculate,
         Self::Unbox,
+        Self::Counters,
         Self::Ranges,
         Self::Select,
         Self::Polls,
@@ -79,6 +82,7 @@ impl Pass {
             Self::Params => params::run(unit),
             Self::DeadCode => dead_code::run(unit),
             Self::Blocks => blocks::run(unit),
+            Self::Counters => counters::run(unit),
             Self::Select => select::run(unit),
             Self::Polls => polls::run(unit),
             Self::Stores => memory::stores::run(unit),
@@ -161,6 +165,7 @@ impl<Observer: FnMut(Pass, &Function)> Pipeline<'_, Observer> {
             self.clean();
             self.run(Pass::Hoist);
         }
+        self.run(Pass::Counters);
         if self.changes(Pass::Ranges) {
             self.clean();
         }

@@ -2,9 +2,9 @@
 //! walk an Array or String and allocate no more than a built-in method that walks it would.
 
 use super::bits::significant_bits;
-use super::tables::Table;
+use super::counters::Counter;
 use super::unit::Unit;
-use crate::ir::{BlockId, Cfg, Comparison, Dominators, Effects, Field, IntOp, LoopId, Loops, Op, Terminator, ValueId};
+use crate::ir::{BlockId, Cfg, Comparison, Dominators, Effects, Field, Inst, LoopId, Loops, Op, Terminator, ValueId};
 use std::mem::take;
 
 /// A loop is short whatever it does, if its limit has no more bits than this.
@@ -29,7 +29,9 @@ pub fn run(unit: &mut Unit) {
         let latches = &cfg.predecessors(the_loop.header)[1..];
         let mut tests =
             the_loop.blocks.iter().filter(|&&block| latches.iter().all(|&latch| dominators.dominates(block, latch)));
-        if tests.any(|&block| limit(unit, &cfg, &loops, &homes, id, block).is_some_and(is_near)) {
+        if tests.any(|&block| {
+            limits(unit, &cfg, &loops, id, block).any(|limit| !loops.contains(id, homes[limit]) && is_near(limit))
+        }) {
             for &block in &the_loop.blocks {
                 let mut insts = take(&mut unit[block].insts);
                 insts.retain(|&value| !matches!(unit[value].op, Op::Poll { .. }));
@@ -39,21 +41,22 @@ pub fn run(unit: &mut Unit) {
     }
 }
 
-/// The invariant that the block keeps a counter below, where that starts at zero or more and always rises.
-fn limit(unit: &Unit, cfg: &Cfg, loops: &Loops, homes: &Table<BlockId>, id: LoopId, block: BlockId) -> Option<ValueId> {
-    let Terminator::Branch { condition, otherwise, .. } = &unit[block].terminator else { return None };
-    let (Op::IntCompare(Comparison::Less), &[counter, limit]) = (unit[*condition].op, &unit[*condition].args[..])
-    else {
-        return None;
+/// The values that the block keeps a counter below, by an index check or by leaving the loop.
+fn limits<'a>(
+    unit: &'a Unit,
+    cfg: &'a Cfg,
+    loops: &Loops,
+    id: LoopId,
+    block: BlockId,
+) -> impl Iterator<Item = ValueId> + 'a {
+    let header = loops[id].header;
+    let test = match &unit[block].terminator {
+        Terminator::Branch { condition, otherwise, .. } if !loops.contains(id, otherwise.target) => Some(*condition),
+        _ => None,
     };
-    let (header, counter) = (loops[id].header, unit.root(counter));
-    let mut inputs = unit.inputs(cfg, header, unit[header].params.iter().position(|&param| param == counter)?);
-    let rises = |input| {
-        let step = unit.source(input);
-        step.op == Op::Int(IntOp::Add)
-            && unit.root(step.args[0]) == counter
-            && unit.as_int(step.args[1]).is_some_and(|by| by > 0)
-    };
-    let counts = significant_bits(unit, inputs.next()?) < 64 && inputs.all(rises);
-    (counts && !loops.contains(id, otherwise.target) && !loops.contains(id, homes[limit])).then_some(limit)
+    let checks = unit[block].insts.iter().copied().filter(|&value| unit[value].op == Op::GuardIndex);
+    checks.chain(test.filter(|&test| unit[test].op == Op::IntCompare(Comparison::Less))).filter_map(move |value| {
+        let Inst { op, args, .. } = &unit[value];
+        (Counter::of(unit, cfg, header, args[0])?.starts_natural || *op == Op::GuardIndex).then_some(args[1])
+    })
 }

@@ -14,12 +14,18 @@ pub fn run(unit: &mut Unit) -> bool {
     let homes = unit.homes(&cfg);
     let mut tests = Table::<SmallVec<[(Op, BlockId); 1]>>::default();
     for &block in cfg.order().iter().filter(|&&block| !unit[block].cold) {
-        for inst in unit[block].insts.iter().map(|&value| &unit[value]) {
-            if matches!(inst.op, Op::Guard(_) | Op::GuardUnsigned | Op::Is(_) | Op::Truthy)
-                && unit.source(inst.args[0]).op == Op::Param
-            {
-                tests[unit.root(inst.args[0])].push((inst.op, block));
-            }
+        let guards = unit[block]
+            .insts
+            .iter()
+            .map(|&value| &unit[value])
+            .filter(|inst| matches!(inst.op, Op::Guard(_) | Op::GuardUnsigned));
+        let test = unit[block]
+            .terminator
+            .operand()
+            .map(|test| &unit[test])
+            .filter(|test| matches!(test.op, Op::Is(_) | Op::Truthy));
+        for inst in guards.chain(test).filter(|inst| unit.source(inst.args[0]).op == Op::Param) {
+            tests[unit.root(inst.args[0])].push((inst.op, block));
         }
     }
     for id in loops.ids() {
@@ -36,8 +42,11 @@ pub fn run(unit: &mut Unit) -> bool {
             let tests: SmallVec<[_; 4]> = tests.map(|test| test.0).collect();
             let entry = unit.jump_args(preheader)[index];
             let Some(guard) = choose_guard(unit, entry, &web.sources, &tests) else { continue };
-            let guarded = unit.create(guard, &[entry], Some(state));
-            unit.place_last(preheader, guarded);
+            let guards = (guard == Op::GuardUnsigned).then_some(Op::Guard(Type::INTEGER)).into_iter().chain([guard]);
+            let guarded = guards.fold(entry, |value, guard| {
+                let guarded = unit.create(guard, &[value], Some(state));
+                unit.place_last(preheader, guarded)
+            });
             let boxed = (guard == Op::GuardUnsigned).then(|| unit.add_last(preheader, Op::BoxUnsigned, &[guarded]));
             unit.jump_args(preheader)[index] = boxed.unwrap_or(guarded);
         }

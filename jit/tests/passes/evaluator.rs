@@ -240,7 +240,6 @@ fn calculate(op: Op, args: &[Datum]) -> Option<Datum> {
         (Op::GuardIndex, &[Word(index), Word(length)]) => (0..length).contains(&index).then_some(Word(index))?,
         (Op::GuardFixnumRange, &[Word(number)]) => in_range(number)?,
         (Op::GuardUnsigned, [Datum::Integer(number)]) => Word(u64::try_from(number).ok()? as i64),
-        (Op::GuardUnsigned, _) => return None,
         (Op::Check(wanted), &[Truth(truth)]) => (wanted == truth).then_some(Truth(true))?,
         (Op::Same, [a, b]) => Truth(a == b),
         (Op::Not, &[Truth(truth)]) => Truth(!truth),

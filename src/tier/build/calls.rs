@@ -41,6 +41,9 @@ impl<'b> Builder<'b> {
         if self.trust() == Trust::None || is_unreached && !self.is_obvious(site, &operands) {
             return self.unless_unreached(is_unreached, general);
         }
+        if let Some(result) = self.mixed_arithmetic(site, &operands) {
+            return Some(result);
+        }
         let block = if site.info.flags.contains(CallFlags::BLOCK_ARGUMENT) {
             self.block_argument(site, operands[argc + 1])
         } else {

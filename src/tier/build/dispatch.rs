@@ -104,9 +104,14 @@ impl Builder<'_> {
 
     /// What a receiver becomes in the arm of its class.
     fn narrowed(&mut self, receiver: ValueId, candidate: &Candidate) -> ValueId {
-        if let Some(only) = candidate.class.attached.get() {
-            let constant = self.constant(only);
-            return self.improve(receiver, constant);
+        match candidate.class.attached.get() {
+            Some(only) if only.kind() != Some(Kind::Class) => {
+                let constant = self.constant(only);
+                return self.improve(receiver, constant);
+            }
+            // A class shares its metaclass with the singleton classes of its instances.
+            Some(class) if self.trust() > Trust::Wary => return self.guard_same(receiver, class),
+            _ => {}
         }
         let ty = self.exact_type(candidate, receiver).unwrap_or(Self::broad_type(candidate.class));
         self.refine(receiver, ty)

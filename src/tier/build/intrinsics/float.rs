@@ -1,9 +1,12 @@
 //! Float and Math.
 
+use super::super::Trust;
 use super::super::emit::{Helper, helper};
 use super::{Builder, Flow, Use, comparison_named};
+use crate::heap::ClassId;
+use crate::iseq::Insn;
 use crate::tier::helpers::address;
-use crate::vm::Types;
+use crate::vm::{Site, Types};
 use rutile_jit::abi::Address;
 use rutile_jit::ir::{Comparison, Effects, FloatOp, FloatUnary, IntOp, IntUnary, Op, Repr, Type, ValueId};
 
@@ -86,6 +89,25 @@ impl<'b> Builder<'b> {
         }
     }
 
+    /// `number * float` and the like come to the same for a fixnum and a Float, so one path serves both.
+    pub(in super::super) fn mixed_arithmetic(&mut self, site: &Site, operands: &[ValueId]) -> Option<ValueId> {
+        let (insn, seen) = (self.slot().insn.get(), self.slot().seen.get());
+        let name = match insn {
+            Insn::OptPlus { .. } => "+",
+            Insn::OptMinus { .. } => "-",
+            Insn::OptMult { .. } => "*",
+            Insn::OptDiv { .. } => "/",
+            _ => return None,
+        };
+        let is_mixed = self.trust() > Trust::Wary
+            && self.likely_type(operands[0], seen.receiver()) == Type::FIXNUM_OR_FLOAT
+            && self.is_likely(operands[1], seen.argument(), Type::FLOAT)
+            && site.targets().all(|target| [ClassId::INTEGER, ClassId::FLOAT].contains(&target.class.id))
+            && [ClassId::INTEGER, ClassId::FLOAT].into_iter().all(|class| self.relies_on(class, site.info.name));
+        let this = is_mixed.then(|| self.guard(operands[0], Type::FIXNUM_OR_FLOAT))?;
+        self.float_binary(name, this, operands[1], Type::FLOAT)
+    }
+
     fn float_unary(&mut self, call: Use<'_, 'b>) -> Option<ValueId> {
         let number = self.unbox_float(call.this);
         let unary = |builder: &mut Self, op| builder.op(Op::FloatUnary(op), &[number]);
@@ -155,6 +177,20 @@ impl<'b> Builder<'b> {
                     self.check_float(left, Comparison::GreaterOrEqual, 0.0);
                 }
                 self.call_math(address!(pow), "pow", &[left, right])
+            }
+            (_, "<=>") if self.trust() == Trust::Full => {
+                for number in [left, right] {
+                    let is_ordered = self.op(Op::FloatCompare(Comparison::Equal), &[number, number]);
+                    self.check(is_ordered, true);
+                }
+                let order = [(Comparison::Greater, 1), (Comparison::Less, -1)].into_iter().fold(
+                    self.int(0),
+                    |rest, (test, order)| {
+                        let operands = [self.op(Op::FloatCompare(test), &[left, right]), self.int(order), rest];
+                        self.op(Op::Select, &operands)
+                    },
+                );
+                return Some(self.box_int(order));
             }
             (_, "<=>") => {
                 let [is_less, is_greater, is_equal] = [Comparison::Less, Comparison::Greater, Comparison::Equal]
