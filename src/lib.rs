@@ -3,6 +3,7 @@
 pub mod builtins;
 pub mod cli;
 pub mod compile;
+pub mod embed;
 pub mod heap;
 pub mod iseq;
 pub mod object;

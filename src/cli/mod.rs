@@ -1,6 +1,7 @@
 //! The `rutile` command: reads the options, prepares the VM as they ask, and runs the main program.
 
 mod environment;
+mod failure;
 mod options;
 mod script;
 
@@ -23,6 +24,7 @@ pub fn main() -> i32 {
         }
     };
     let (status, vm) = Vm::run(|vm| {
+        failure::report_panics(vm);
         let outcome = run(vm, &options, &script);
         vm.finish(outcome)
     });

@@ -18,6 +18,8 @@ bitflags::bitflags! {
         /// A background compilation has finished.
         const INSTALL = 16;
         const FINALIZE = 32;
+        /// The system has refused the heap more memory.
+        const EXHAUSTED = 64;
     }
 }
 

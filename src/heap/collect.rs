@@ -180,6 +180,10 @@ impl State {
         pacing.stats.full_collections += 1;
         pacing.old_limit = (old_bytes * 2).max(MIN_OLD_LIMIT);
         pacing.finalizable_limit = (self.old_finalizable * 2).max(MIN_FINALIZABLE_LIMIT);
+        if old_bytes > MAX_NURSERY {
+            self.keep_reserve();
+        }
+        let pacing = &self.pacing;
         let wanted = (pacing.nursery + pacing.old_limit - old_bytes) / BLOCK_SIZE;
         for block in self.free_blocks.drain(..self.free_blocks.len().saturating_sub(2 * wanted)) {
             // SAFETY: the block is free, and zeroed memory is a valid free block.

@@ -23,6 +23,6 @@ pub use cell::{Cell, HAS_SIDE_IVARS, Sequence};
 pub use collect::{Collection, Roots, Stats};
 pub use managed::{Gc, Managed};
 pub use rutile_jit::layout::{ClassId, Header, Kind, ShapeId, flag};
-pub use space::{Space, out_of_memory};
+pub use space::{OutOfMemory, Space, out_of_memory};
 pub use trace::{HASH_DEFAULT, Liveness, Trace, Tracer};
 pub use value::Value;

@@ -14,6 +14,9 @@ use std::sync::Arc;
 /// Address space is reserved in aligned pieces of this size.
 const CHUNK_SIZE: usize = 16 << 20;
 
+const MAX_CHUNKS_AT_ONCE: usize = 8;
+const RESERVE_SIZE: usize = 8 * CHUNK_SIZE;
+
 pub struct Space {
     pub(super) runs: [std::cell::Cell<Run>; SIZE_CLASSES],
     pub alarm: Arc<Alarm>,
@@ -45,6 +48,9 @@ pub(super) struct State {
     /// By address over `CHUNK_SIZE`.
     pub chunks: HashSet<usize>,
     mappings: Vec<memmap2::MmapMut>,
+    reserve: Option<memmap2::MmapMut>,
+    /// The reserve has been used, and the program has yet to hear of it.
+    is_exhausted: bool,
     pub large: BTreeMap<usize, LargeCell>,
     pub young_large: Vec<usize>,
     pub remembered: Vec<Cell>,
@@ -75,18 +81,36 @@ impl State {
         if let Some(block) = self.free_blocks.pop().or_else(|| self.blank_blocks.pop()) {
             return block;
         }
-        let Ok(mapping) = memmap2::MmapMut::map_anon(2 * CHUNK_SIZE) else { out_of_memory(NO_MEMORY) };
+        // One chunk's worth is lost to alignment, so a large heap takes several at a time.
+        let wanted = self.mappings.len().clamp(1, MAX_CHUNKS_AT_ONCE);
+        let map = |chunks: usize| memmap2::MmapMut::map_anon((chunks + 1) * CHUNK_SIZE).ok();
+        let Some(mapping) = map(wanted).or_else(|| map(1)).or_else(|| self.give_up_reserve().and_then(|()| map(1)))
+        else {
+            out_of_memory(NO_MEMORY)
+        };
         let start = (mapping.as_ptr() as usize).next_multiple_of(CHUNK_SIZE);
+        let range = start..start + mapping.len() - CHUNK_SIZE;
         if !self.mappings.is_empty() {
             // Huge pages halve the cost of a growing heap, but a short script would pay for clearing them.
             let _ = mapping.advise(memmap2::Advice::HugePage);
         }
         self.mappings.push(mapping);
-        self.chunks.insert(start / CHUNK_SIZE);
-        // SAFETY: these addresses are in the new chunk.
-        let blocks = (start..start + CHUNK_SIZE).step_by(BLOCK_SIZE).map(|at| unsafe { Block::containing(at) });
-        self.blank_blocks.extend(blocks.rev());
+        self.chunks.extend(range.clone().step_by(CHUNK_SIZE).map(|chunk| chunk / CHUNK_SIZE));
+        // SAFETY: these addresses are in the new chunks.
+        self.blank_blocks.extend(range.step_by(BLOCK_SIZE).rev().map(|at| unsafe { Block::containing(at) }));
         self.take_free_block()
+    }
+
+    /// Makes room to go on as far as the next safepoint, which raises NoMemoryError.
+    fn give_up_reserve(&mut self) -> Option<()> {
+        self.reserve.take().map(|_| self.is_exhausted = true)
+    }
+
+    /// Sets address space aside for running out of it, once the heap is large enough for that to be likely.
+    pub fn keep_reserve(&mut self) {
+        if self.reserve.is_none() {
+            self.reserve = memmap2::MmapOptions::new().len(RESERVE_SIZE).no_reserve_swap().map_anon().ok();
+        }
     }
 
     pub fn free_large(&mut self, address: usize) {
@@ -103,11 +127,12 @@ fn cells_in(run: Run, class: usize) -> u64 {
 
 const NO_MEMORY: &str = "failed to allocate memory";
 
-/// Ends the process: allocation has no way to raise.
+/// The payload of the panic that ends the process when allocation, which has no way to raise, cannot go on.
+pub struct OutOfMemory(pub &'static str);
+
 #[cold]
-pub fn out_of_memory(reason: &str) -> ! {
-    eprintln!("rutile: {reason} (NoMemoryError)");
-    std::process::exit(1)
+pub fn out_of_memory(reason: &'static str) -> ! {
+    std::panic::panic_any(OutOfMemory(reason))
 }
 
 impl Default for Space {
@@ -209,12 +234,10 @@ impl Space {
     #[inline(never)]
     fn allocate_large(&self, header: Header, bytes: usize) -> Option<Cell> {
         let size = Self::rounded_size(bytes);
+        let (layout, state) = (Layout::from_size_align(size, GRANULE).ok()?, &mut *self.state.borrow_mut());
         // SAFETY: the size is not zero.
-        let address = unsafe { std::alloc::alloc(Layout::from_size_align(size, GRANULE).ok()?) } as usize;
-        if address == 0 {
-            return None;
-        }
-        let state = &mut *self.state.borrow_mut();
+        let allocate = || Some(unsafe { std::alloc::alloc(layout) } as usize).filter(|&address| address != 0);
+        let address = allocate().or_else(|| state.give_up_reserve().and_then(|()| allocate()))?;
         state.large.insert(address, LargeCell { size, marked: false.into() });
         state.young_large.push(address);
         state.allocated_cells += 1;
@@ -227,6 +250,9 @@ impl Space {
     }
 
     fn charge(&self, state: &mut State, bytes: usize) {
+        if std::mem::take(&mut state.is_exhausted) {
+            self.alarm.request(Request::EXHAUSTED);
+        }
         if state.pacing.charge(bytes) {
             self.alarm.request(Request::COLLECT);
         }

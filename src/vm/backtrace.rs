@@ -171,7 +171,9 @@ impl Backtrace {
                 let (path, real_path) = (code.script.path, code.script.real_path.get());
                 locations.push(Location { path, real_path, line: code.line_at(pc), label, base_label });
             }
-            is_called_by_core = !is_users && (shows || is_called_by_core);
+            // What a symbol's Proc calls is the user's choice.
+            let forwards = matches!(entry, Entry::Code(code, _) if matches!(code.role, super::Role::SymbolProc(_)));
+            is_called_by_core = !is_users && !forwards && (shows || is_called_by_core);
         }
         locations.into_iter().rev().skip(self.skip).take(self.limit.unwrap_or(usize::MAX)).collect()
     }

@@ -118,6 +118,9 @@ impl Vm {
             return Ok(());
         }
         self.check_stack()?;
+        if self.alarm.take(Request::EXHAUSTED) {
+            return Err(Error::new(sym!("NoMemoryError"), "failed to allocate memory"));
+        }
         if let Some(hook) = self.finalize_hook.filter(|_| self.alarm.take(Request::FINALIZE)) {
             hook(self)?;
         }
