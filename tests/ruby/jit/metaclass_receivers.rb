@@ -1,8 +1,13 @@
 # The singleton class of an object answers like the object's class, and is still not that class.
-class Left; end
-class Right; end
-def identity(receiver) = receiver.itself
+class Left
+  def self.me = self
+end
 
-100.times { [Left, Right, 1].each { |receiver| identity(receiver) } }
+class Right
+  def self.me = self
+end
+
+def identity(receiver) = receiver.me
+
 singleton = Left.new.singleton_class
-p identity(singleton).equal?(singleton) # prints: true
+p Array.new(600) { |turn| identity([Left, Right, singleton][turn % 3]).equal?(singleton) }.count(true) # prints: 200
