@@ -264,6 +264,7 @@ impl<'b> Lowering<'_, 'b> {
         let inst = &self.function[id];
         match inst.op {
             Op::FloatConst(bits) => self.ins().f64const(Ieee64::with_bits(bits)),
+            Op::BoolConst(truth) => self.ins().iconst(I8, i64::from(truth)),
             Op::Link => self.link_address(),
             Op::BoxInt => {
                 let int = self.get(inst.args[0]);
