@@ -198,13 +198,17 @@ class Array
   alias __bsearch_index bsearch_index
 
   def fetch(index, default = Primitive.undefined)
-    Primitive.warn_plainly("block supersedes default value argument") if block_given? && !Primitive.is_undefined(default)
+    if block_given? && !Primitive.is_undefined(default)
+      Primitive.warn_plainly("block supersedes default value argument")
+    end
     given = Primitive.is_fixnum(index) ? index : Primitive.to_long(index)
     length = Primitive.array_length(self)
     at = given < 0 ? given + length : given
     return Primitive.array_at(self, at) if at >= 0 && at < length
     return yield(index) if block_given?
-    raise IndexError, "index #{given} outside of array bounds: #{-length}...#{length}" if Primitive.is_undefined(default)
+    if Primitive.is_undefined(default)
+      raise IndexError, "index #{given} outside of array bounds: #{-length}...#{length}"
+    end
 
     default
   end

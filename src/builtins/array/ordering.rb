@@ -6,7 +6,8 @@ class Array
     if Primitive.array_length(self) == 2 && Primitive.is_array(other) && Primitive.array_length(other) == 2
       first = Primitive.array_at(self, 0)
       second = Primitive.array_at(self, 1)
-      if (Primitive.is_fixnum(first) || Primitive.is_float(first)) && (Primitive.is_fixnum(second) || Primitive.is_float(second))
+      if (Primitive.is_fixnum(first) || Primitive.is_float(first)) &&
+         (Primitive.is_fixnum(second) || Primitive.is_float(second))
         order = first <=> Primitive.array_at(other, 0)
         return Primitive.same(order, 0) ? second <=> Primitive.array_at(other, 1) : order
       end
@@ -46,7 +47,9 @@ class Array
   end
 
   def minmax(&block)
-    block_given? ? [__extreme(-1, &block), __extreme(1, &block)] : [Primitive.array_min(self), Primitive.array_max(self)]
+    return [__extreme(-1, &block), __extreme(1, &block)] if block_given?
+
+    [Primitive.array_min(self), Primitive.array_max(self)]
   end
 
   # The elements in the order of their keys: all of them, or the first `count`.

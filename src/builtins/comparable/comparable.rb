@@ -28,14 +28,18 @@ module Comparable
   end
 
   def between?(min, max)
-    return self >= min && self <= max if Primitive.is_fixnum(self) && Primitive.is_fixnum(min) && Primitive.is_fixnum(max)
+    if Primitive.is_fixnum(self) && Primitive.is_fixnum(min) && Primitive.is_fixnum(max)
+      return self >= min && self <= max
+    end
 
     __order(self, min) >= 0 && __order(self, max) <= 0
   end
 
   def clamp(min, max = Primitive.undefined)
     if Primitive.is_undefined(max)
-      __refuse_limits(min) unless Primitive.is_range(min) && (!Primitive.range_is_exclusive(min) || Primitive.range_end(min).nil?)
+      unless Primitive.is_range(min) && (!Primitive.range_is_exclusive(min) || Primitive.range_end(min).nil?)
+        __refuse_limits(min)
+      end
       max = Primitive.range_end(min)
       min = Primitive.range_begin(min)
     end
@@ -44,7 +48,9 @@ module Comparable
     end
 
     unless min.nil?
-      raise ArgumentError, "min argument must be less than or equal to max argument" if !max.nil? && __order(min, max) > 0
+      if !max.nil? && __order(min, max) > 0
+        raise ArgumentError, "min argument must be less than or equal to max argument"
+      end
 
       order = __order(self, min)
       return order == 0 ? self : min if order <= 0

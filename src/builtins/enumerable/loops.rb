@@ -1,7 +1,7 @@
 # The Enumerable methods that run a block on each element.
 #
-# `specialize!` copies these methods into Array, Hash and Range, with each `each do ... end` turned into the `while` loop
-# of that class's walk.rb. So a method here has no other block and no `next`, and leaves alone the names in those files.
+# `specialize!` copies these methods into Array, Hash and Range, with each `each do ... end` turned into the loop of
+# that class's walk.rb. So a method here has no other block and no `next`, and leaves alone the names in those files.
 module Enumerable
   def each_with_index(*arguments)
     return Enumerator.__over_all(self, :each_with_index, :size, arguments) unless block_given?

@@ -21,7 +21,9 @@ class Enumerator
       current = @first
       last = @last
       stride = @stride
-      return __each_number(&block) unless Primitive.is_fixnum(current) && Primitive.is_fixnum(last) && Primitive.is_fixnum(stride)
+      unless Primitive.is_fixnum(current) && Primitive.is_fixnum(last) && Primitive.is_fixnum(stride)
+        return __each_number(&block)
+      end
 
       last += stride > 0 ? -1 : 1 if @exclusive
       while stride > 0 ? current <= last : current >= last

@@ -121,13 +121,15 @@ class Enumerator
 
   private
 
+  def __all_arguments = @keywords ? [*@arguments, @keywords] : @arguments
+
   def __with_more_arguments(more, &block)
     __check_initialized
-    longer = dup.__bind(@receiver, @method, [*@arguments, *[@keywords].compact, *more], nil, nil)
+    longer = dup.__bind(@receiver, @method, __all_arguments + more, nil, nil)
     block ? longer.each(&block) : longer
   end
 
-  def __inspect_source = "#{Primitive.inspect(@receiver)}:#{__inspect_call(@method, [*@arguments, *[@keywords].compact])}"
+  def __inspect_source = "#{Primitive.inspect(@receiver)}:#{__inspect_call(@method, __all_arguments)}"
 
   def __inspect_call(name, arguments)
     return name.to_s if arguments.empty?
@@ -203,7 +205,8 @@ end
 
 module Kernel
   def to_enum(method = :each, *arguments, **keywords, &size)
-    Primitive.allocate(Enumerator).__bind(self, Primitive.to_operator(method), arguments, keywords.empty? ? nil : keywords, size)
+    keywords = nil if keywords.empty?
+    Primitive.allocate(Enumerator).__bind(self, Primitive.to_operator(method), arguments, keywords, size)
   end
   alias enum_for to_enum
 

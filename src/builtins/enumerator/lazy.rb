@@ -76,7 +76,9 @@ class Enumerator
       __stage(:zip, :__zip_enumerables, others, :size, others)
     end
 
-    def with_index(offset = 0, &block) = __stage(:with_index, :__indexed, [offset.nil? ? 0 : offset, block], :size, [offset])
+    def with_index(offset = 0, &block)
+      __stage(:with_index, :__indexed, [offset.nil? ? 0 : offset, block], :size, [offset])
+    end
 
     def chunk(*) = super.lazy
 
@@ -124,7 +126,8 @@ class Enumerator
     def __flat_map(block, *more)
       each(*more) do |*values|
         value = block.call(*values)
-        is_lazy = !Primitive.is_array(value) && Primitive.responds_to(value, :force) && Primitive.responds_to(value, :each)
+        is_lazy = !Primitive.is_array(value) && Primitive.responds_to(value, :force) &&
+          Primitive.responds_to(value, :each)
         inner = is_lazy ? value : Primitive.try_to_ary(value)
         inner ? inner.each { |packed| yield(packed) } : yield(value)
       end

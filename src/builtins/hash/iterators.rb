@@ -5,7 +5,9 @@ class Hash
   include Enumerable
 
   def fetch(key, default = Primitive.undefined)
-    Primitive.warn_plainly("block supersedes default value argument") if block_given? && !Primitive.is_undefined(default)
+    if block_given? && !Primitive.is_undefined(default)
+      Primitive.warn_plainly("block supersedes default value argument")
+    end
     value = Primitive.hash_lookup(self, key)
     return value unless Primitive.is_undefined(value)
     return yield(key) if block_given?

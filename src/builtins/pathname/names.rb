@@ -133,7 +133,9 @@ class Pathname
   def relative_path_from(base)
     base = Pathname(base).cleanpath
     target = cleanpath
-    raise ArgumentError, "different prefix: #{(absolute? ? "/" : "").inspect} and #{base.path.inspect}" if absolute? != base.absolute?
+    if absolute? != base.absolute?
+      raise ArgumentError, "different prefix: #{(absolute? ? "/" : "").inspect} and #{base.path.inspect}"
+    end
 
     ours, theirs = [target, base].map { |clean| clean.each_filename.to_a - ["."] }
     shared = ours.zip(theirs).take_while { |mine, other| mine == other }.size

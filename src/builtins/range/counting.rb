@@ -41,7 +41,8 @@ class Integer < Numeric
 end
 
 class Numeric
-  def step(last = Primitive.undefined, stride = Primitive.undefined, to: Primitive.undefined, by: Primitive.undefined, &block)
+  def step(last = Primitive.undefined, stride = Primitive.undefined, to: Primitive.undefined,
+           by: Primitive.undefined, &block)
     unless block_given? && Primitive.is_fixnum(self) && Primitive.is_fixnum(last) && Primitive.is_fixnum(stride) &&
            stride != 0 && Primitive.is_undefined(to) && Primitive.is_undefined(by)
       return __step(last, stride, to, by, &block)
@@ -59,7 +60,8 @@ class Numeric
   def __progress(last, stride, descending, exclusive, &block)
     if Primitive.is_float(self) || Primitive.is_float(last) || Primitive.is_float(stride)
       last = descending ? -Float::INFINITY : Float::INFINITY if last.nil?
-      return Primitive.to_double(self).__progress_in_floats(Primitive.to_double(last), Primitive.to_double(stride), exclusive, &block)
+      first = Primitive.to_double(self)
+      return first.__progress_in_floats(Primitive.to_double(last), Primitive.to_double(stride), exclusive, &block)
     end
 
     current = self
@@ -125,10 +127,12 @@ class Numeric
     keywords[:by] = by unless Primitive.is_undefined(by)
     keywords[:to] = to unless Primitive.is_undefined(to)
     unless Primitive.is_a(stride, Numeric) && (last.nil? || Primitive.is_a(last, Numeric))
-      return to_enum(:step, *arguments, **keywords) { (stride > 0 ? self > last : self < last) ? 0 : __step_count(last, stride, false) }
+      size = proc { (stride > 0 ? self > last : self < last) ? 0 : __step_count(last, stride, false) }
+      return to_enum(:step, *arguments, **keywords, &size)
     end
 
     arguments << keywords unless keywords.empty?
-    Primitive.allocate(Enumerator::ArithmeticSequence).__describe(self, :step, arguments).__span(self, last, stride, false)
+    sequence = Primitive.allocate(Enumerator::ArithmeticSequence)
+    sequence.__describe(self, :step, arguments).__span(self, last, stride, false)
   end
 end

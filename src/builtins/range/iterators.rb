@@ -36,7 +36,8 @@ class Range
   def step(stride = Primitive.undefined, &block)
     current = Primitive.range_begin(self)
     last = Primitive.range_end(self)
-    unless block_given? && Primitive.is_fixnum(current) && Primitive.is_fixnum(last) && Primitive.is_fixnum(stride) && stride > 0
+    unless block_given? && Primitive.is_fixnum(current) && Primitive.is_fixnum(last) &&
+           Primitive.is_fixnum(stride) && stride > 0
       return __step(:step, stride, &block)
     end
 
@@ -54,9 +55,8 @@ class Range
     low = Primitive.range_begin(self)
     high = Primitive.range_end(self)
     in_floats = Primitive.is_float(low) || Primitive.is_float(high)
-    unless in_floats || (Primitive.is_integer(low) ? Primitive.is_integer(high) || high.nil? : low.nil? && Primitive.is_integer(high))
-      raise TypeError, "can't do binary search for #{Primitive.class_of(low)}"
-    end
+    in_integers = Primitive.is_integer(low.nil? ? high : low) && (Primitive.is_integer(high) || high.nil?)
+    raise TypeError, "can't do binary search for #{Primitive.class_of(low)}" unless in_floats || in_integers
     return Enumerator.__over(self, :bsearch, nil) unless block_given?
     return __bsearch_floats(low, high, &block) if in_floats
     return __bsearch_outwards(low, 1, &block) if high.nil?
@@ -102,7 +102,9 @@ class Range
     from_text = Primitive.is_symbol(first) || String.try_convert(first)
     stride = given
     if Primitive.is_undefined(given)
-      raise ArgumentError, "step is required for non-numeric ranges" unless from_number || from_text || first.nil? && to_number
+      unless from_number || from_text || first.nil? && to_number
+        raise ArgumentError, "step is required for non-numeric ranges"
+      end
 
       stride = 1
     end
@@ -188,7 +190,8 @@ class Range
   def __bsearch_floats(low, high)
     low = Primitive.float_rank(low.nil? ? -Float::INFINITY : Float(low))
     high = Primitive.float_rank(high.nil? ? Float::INFINITY : Float(high))
-    rank = __bisect(low, Primitive.range_is_exclusive(self) ? high : high + 1) { |at| yield(Primitive.float_of_rank(at)) }
+    high += 1 unless Primitive.range_is_exclusive(self)
+    rank = __bisect(low, high) { |at| yield(Primitive.float_of_rank(at)) }
     Primitive.float_of_rank(rank) if rank
   end
 end

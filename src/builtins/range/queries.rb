@@ -3,7 +3,9 @@ class Range
   def ===(value)
     first = Primitive.range_begin(self)
     last = Primitive.range_end(self)
-    return Primitive.range_covers(self, value) unless Primitive.is_fixnum(value) && Primitive.is_fixnum(first) && Primitive.is_fixnum(last)
+    unless Primitive.is_fixnum(value) && Primitive.is_fixnum(first) && Primitive.is_fixnum(last)
+      return Primitive.range_covers(self, value)
+    end
 
     first <= value && (Primitive.range_is_exclusive(self) ? value < last : value <= last)
   end
@@ -31,7 +33,9 @@ class Range
   alias member? include?
 
   def overlap?(other)
-    raise TypeError, "wrong argument type #{Primitive.class_of(other)} (expected Range)" unless Primitive.is_range(other)
+    unless Primitive.is_range(other)
+      raise TypeError, "wrong argument type #{Primitive.class_of(other)} (expected Range)"
+    end
 
     first = Primitive.range_begin(self)
     other_first = Primitive.range_begin(other)
@@ -116,7 +120,9 @@ class Range
     return last unless exclusive
     raise TypeError, "cannot exclude non Integer end value" unless Primitive.is_integer(last)
     return if order == 0
-    raise TypeError, "cannot exclude end value with non Integer begin value" unless first.nil? || Primitive.is_integer(first)
+    unless first.nil? || Primitive.is_integer(first)
+      raise TypeError, "cannot exclude end value with non Integer begin value"
+    end
 
     last - 1
   end

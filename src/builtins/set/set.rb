@@ -194,7 +194,8 @@ class Set
 
   def ^(other)
     result = dup
-    (Primitive.is_a(other, Set) ? other : __new_set.merge(other)).each { |element| result.add?(element) || result.delete(element) }
+    other = __new_set.merge(other) unless Primitive.is_a(other, Set)
+    other.each { |element| result.add?(element) || result.delete(element) }
     result
   end
 
@@ -249,7 +250,8 @@ class Set
   def __flatten_into(result, open_sets)
     raise ArgumentError, "tried to flatten recursive Set" if open_sets.any? { |set| Primitive.same(set, self) }
 
-    each { |element| Primitive.is_a(element, Set) ? element.__flatten_into(result, [*open_sets, self]) : result << element }
+    open_sets = [*open_sets, self]
+    each { |element| Primitive.is_a(element, Set) ? element.__flatten_into(result, open_sets) : result << element }
     result
   end
 
@@ -258,7 +260,8 @@ class Set
   def __new_set = Primitive.class_of(self).new
 
   def __plain_pair?(other)
-    instance_of?(Set) && Primitive.same(Primitive.class_of(other), Set) && !compare_by_identity? && !other.compare_by_identity?
+    instance_of?(Set) && Primitive.same(Primitive.class_of(other), Set) && !compare_by_identity? &&
+      !other.compare_by_identity?
   end
 
   def __sifted(source, other, wanted)
