@@ -99,8 +99,7 @@ impl Ruby<'_> {
         let (result, _vm) = Vm::run(|vm| {
             crate::tier::start(vm, settings);
             let result = body(&mut Ruby(vm));
-            // The exit status is for a process of its own.
-            let _ = vm.finish(Ok(vm::Value::NIL));
+            vm.finish(Ok(vm::Value::NIL));
             result
         });
         result

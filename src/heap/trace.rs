@@ -65,9 +65,13 @@ impl Tracer<'_> {
     /// The range must be readable, and start at a multiple of the word size.
     pub unsafe fn scan_conservatively(&mut self, range: std::ops::Range<usize>) {
         self.work += range.len() / WORD;
-        for at in range.step_by(WORD) {
+        for at in range.clone().step_by(WORD) {
             // SAFETY: as the caller promises. The read is volatile because the word may never have been written.
             let word = unsafe { (at as *const usize).read_volatile() };
+            // Most words are small numbers, or point into the stack itself.
+            if word < 1 << 16 || range.contains(&word) {
+                continue;
+            }
             let start = match self.state.block_at(word) {
                 Some(block) => block.valid_cell(word, self.full),
                 None => self.state.large_at(word).map(|(start, _)| start),

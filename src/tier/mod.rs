@@ -17,7 +17,7 @@ mod worker;
 pub use report::Stats;
 pub use settings::{Dumps, Settings};
 
-use crate::heap::{Gc, Trace, Tracer, Value};
+use crate::heap::{Gc, Liveness, Trace, Tracer, Value};
 use crate::vm::{Code, EntryFn, Frame, Result, Slot, Tier, Vm};
 use rutile_jit::abi::{Address, Identity};
 use rutile_jit::{CodeMemory, Compiler, Error, Target};
@@ -35,7 +35,7 @@ pub struct Jit {
     worker: RefCell<Option<Worker>>,
     /// For compiling on the spot.
     compiler: RefCell<Option<Compiler>>,
-    /// Built, and not yet installed.
+    /// Built, and not yet installed. Each lives only as long as its code.
     queued: RefCell<Vec<Gc<Unit>>>,
     last_serial: Cell<u32>,
     /// When each slot, by its address, last had a failure counted: `last_serial` at that time.
@@ -135,6 +135,8 @@ impl Jit {
         };
         self.stats.borrow_mut().build_time += started.elapsed();
         self.queued.borrow_mut().push(unit);
+        state.with_entry(entry, |entry| entry.next = Some(unit));
+        state.write_barrier(vm);
         if !sync && self.worker.borrow().is_none() {
             self.worker.replace(Worker::spawn(vm.alarm.clone()));
         }
@@ -164,6 +166,7 @@ impl Jit {
         let (code, state) = (unit.code, CodeState::of(vm, unit.code));
         self.write_dump(&finished.dump);
         self.stats.borrow_mut().compile_time += finished.time;
+        state.with_entry(unit.entry, |entry| entry.next = None);
         if !unit.is_valid() {
             return state.with_entry(unit.entry, |entry| entry.is_queued = false);
         }
@@ -225,7 +228,7 @@ impl Tier for Rc<Jit> {
         self.finish_jobs(vm);
     }
 
-    fn trace(&self, tracer: &mut Tracer) {
-        tracer.visit(&self.queued);
+    fn prune(&self, liveness: &Liveness) {
+        self.queued.borrow_mut().retain(|&unit| liveness.is_live(unit));
     }
 }

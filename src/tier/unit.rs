@@ -138,6 +138,8 @@ impl Unit {
 #[derive(Default)]
 pub struct EntryState {
     pub current: Option<Gc<Unit>>,
+    /// The unit that is being compiled.
+    pub next: Option<Gc<Unit>>,
     pub is_queued: bool,
     pub versions: u32,
     /// It has been passed over once for a caller that would inline it.
@@ -158,7 +160,7 @@ impl Managed for CodeState {
     const HAS_BARRIER: bool = true;
 
     fn trace(&self, tracer: &mut Tracer) {
-        self.entries.borrow().iter().for_each(|(_, entry)| tracer.visit(&entry.current));
+        self.entries.borrow().iter().for_each(|(_, entry)| tracer.visit(&(entry.current, entry.next)));
     }
 }
 

@@ -158,8 +158,5 @@ impl Vm {
         tracer.visit(&self.scheduler);
         self.globals.values().for_each(|global| tracer.visit(global));
         self.symbol_procs.values().for_each(|closure| tracer.visit(closure));
-        if let Some(tier) = &self.tier {
-            tier.trace(tracer);
-        }
     }
 }

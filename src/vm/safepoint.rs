@@ -21,7 +21,7 @@ pub trait Tier {
     fn hot_loop(&self, vm: &mut Vm, frame: &mut Frame, jump: &Slot, depth: usize) -> Result<ControlFlow<Value, usize>>;
     fn install_finished(&self, vm: &mut Vm);
     fn before_fork(&self, vm: &mut Vm);
-    fn trace(&self, tracer: &mut Tracer);
+    fn prune(&self, liveness: &Liveness);
 }
 
 #[derive(Default)]
@@ -86,6 +86,7 @@ impl Roots for Vm {
 
     fn prune(&self, liveness: &Liveness) {
         self.heap.prune(liveness);
+        self.tier.as_ref().inspect(|tier| tier.prune(liveness));
     }
 }
 
