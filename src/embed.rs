@@ -13,7 +13,7 @@
 //!
 //!     let error = ruby.eval("shout(1)").unwrap_err();
 //!     assert_eq!((&*error.class, &*error.message), ("RuntimeError", "shout takes one String"));
-//!     Ok::<(), rutile::embed::Exception>(())
+//!     Ok(())
 //! })
 //! .unwrap();
 //! ```
@@ -95,10 +95,12 @@ pub struct Ruby<'a>(&'a mut Vm);
 
 impl Ruby<'_> {
     /// Makes a VM, lends it to `body`, and then runs its `at_exit` blocks and takes it apart.
-    pub fn run<R>(settings: Settings, body: impl FnOnce(&mut Ruby) -> R) -> R {
+    pub fn run<R>(settings: Settings, body: impl FnOnce(&mut Ruby) -> Result<R, Exception>) -> Result<R, Exception> {
         let (result, _vm) = Vm::run(|vm| {
-            crate::tier::start(vm, settings);
-            let result = body(&mut Ruby(vm));
+            let mut ruby = Ruby(vm);
+            let result = ruby
+                .attempt(|vm| crate::tier::start(vm, settings).map(|()| vm::Value::NIL))
+                .and_then(|_| body(&mut ruby));
             vm.finish(Ok(vm::Value::NIL));
             result
         });

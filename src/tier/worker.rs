@@ -64,7 +64,7 @@ impl Worker {
     pub fn spawn(alarm: Arc<Alarm>) -> Option<Self> {
         let ((jobs, inbox), (outbox, finished)) = (mpsc::channel::<Job>(), mpsc::channel());
         let work = move || {
-            block_signals();
+            step_back();
             let mut compiler = Compiler::new(Target::Host);
             while inbox.recv().is_ok_and(|job| outbox.send(job.run(&mut compiler)).is_ok()) {
                 alarm.request(Request::INSTALL);
@@ -75,11 +75,12 @@ impl Worker {
     }
 }
 
-/// Signals are for the Ruby thread, whose waits they have to end.
-fn block_signals() {
+/// Signals are for the Ruby thread, whose waits they have to end; and a new job must not take that thread's core.
+fn step_back() {
     let mut all = std::mem::MaybeUninit::uninit();
     // SAFETY: the set is filled before it is read.
     unsafe {
+        libc::sched_setscheduler(0, libc::SCHED_BATCH, &libc::sched_param { sched_priority: 0 });
         libc::sigfillset(all.as_mut_ptr());
         libc::pthread_sigmask(libc::SIG_BLOCK, all.as_ptr(), std::ptr::null_mut());
     }

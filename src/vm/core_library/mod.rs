@@ -3,14 +3,19 @@
 //! Its Ruby files keep to a strict layout, so a scan of their lines finds each class and where each `def` starts and
 //! ends. A method is compiled from its own text on its first call, and start-up does not grow with the library.
 
+#[cfg(test)]
+mod audit;
+mod scanner;
+
 use super::builtin::{ALLOCATORS, BUILTINS, Builtin, INITIALIZERS, Place};
 use super::code::Blueprint;
 use super::{Cref, Error, MethodContext, Result, Vm};
 use crate::compile::Options;
-use crate::heap::{ClassId, Gc, Value};
+use crate::heap::{ClassId, Gc};
 use crate::object::{Allocator, Body, Class, Constant, Method, Symbol, Visibility};
 use crate::sym;
 use foldhash::{HashMap, HashSet};
+use scanner::{Section, SectionKind};
 
 pub struct CoreSource {
     /// The feature that `require` loads it as, unless it is loaded at start-up.
@@ -68,89 +73,7 @@ pub(super) struct Registry {
     libraries: HashSet<&'static str>,
 }
 
-/// One `class`, `module` or `class << self` of a file.
-struct Section {
-    path: Symbol,
-    kind: SectionKind,
-    statements: Vec<&'static str>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum SectionKind {
-    Class(Option<Symbol>),
-    Module,
-    Singleton,
-}
-
-/// Splits the next statement off: a line, and those after it that are indented deeper or that close it.
-fn next_statement(text: &mut &'static str, indent: usize) -> &'static str {
-    let bytes = text.as_bytes();
-    let mut end = bytes.len();
-    let mut last_content = 0;
-    for newline in memchr::memchr_iter(b'\n', bytes) {
-        if newline > 0 && bytes[newline - 1] != b'\n' {
-            last_content = newline;
-        }
-        let line = &bytes[newline + 1..];
-        let depth = line.iter().take(indent + 1).take_while(|&&byte| byte == b' ').count();
-        let closes = |word: &&[u8]| {
-            line[depth..].starts_with(word) && !line.get(depth + word.len()).is_some_and(u8::is_ascii_alphabetic)
-        };
-        let closers: [&[u8]; 7] = [b"end", b"rescue", b"else", b"ensure", b")", b"]", b"}"];
-        if !(depth > indent || line.first() == Some(&b'\n') || depth == indent && closers.iter().any(closes)) {
-            end = newline + 1;
-            break;
-        }
-    }
-    let statement = &text[..if end == bytes.len() { end } else { last_content }];
-    *text = &text[end..];
-    statement.trim()
-}
-
 impl Vm {
-    fn scan(&self, mut text: &'static str, sections: &mut Vec<Section>) {
-        let object = sym!("Object");
-        sections.push(Section { path: object, kind: SectionKind::Class(None), statements: Vec::new() });
-        let mut open = vec![sections.len() - 1];
-        while !text.is_empty() {
-            let (whole_line, rest) = text.split_once('\n').unwrap_or((text, ""));
-            let (line, current) = (whole_line.trim_start(), open[open.len() - 1]);
-            let header = line
-                .strip_prefix("class ")
-                .map(|header| (header, false))
-                .or(line.strip_prefix("module ").map(|header| (header, true)));
-            if let Some((header, is_module)) = header {
-                let (header, is_closed) = header.strip_suffix("; end").map_or((header, false), |header| (header, true));
-                let (name, superclass) =
-                    header.split_once(" < ").map_or((header, None), |(name, superclass)| (name, Some(superclass)));
-                let outer = sections[current].path;
-                let (path, kind) = match name {
-                    "<< self" => (outer, SectionKind::Singleton),
-                    _ => (
-                        self.symbols.intern(&if open.len() == 1 {
-                            name.into()
-                        } else {
-                            format!("{}::{name}", self.symbols.text(outer))
-                        }),
-                        if is_module {
-                            SectionKind::Module
-                        } else {
-                            SectionKind::Class(superclass.map(|name| self.symbols.intern(name.trim_start_matches(':'))))
-                        },
-                    ),
-                };
-                sections.push(Section { path, kind, statements: Vec::new() });
-                open.extend((!is_closed).then_some(sections.len() - 1));
-            } else if line == "end" && open.len() > 1 {
-                open.pop();
-            } else if !line.is_empty() && !line.starts_with('#') {
-                sections[current].statements.push(next_statement(&mut text, whole_line.len() - line.len()));
-                continue;
-            }
-            text = rest;
-        }
-    }
-
     pub(super) fn load_core(&mut self) -> Result<()> {
         for builtin in BUILTINS {
             match builtin.place {
@@ -433,43 +356,5 @@ impl Vm {
     pub(crate) fn primitive(&self, name: Symbol) -> Result<&'static Builtin> {
         let builtin = self.library.primitives.get(&name).copied();
         builtin.ok_or_else(|| Error::not_implemented(format!("there is no primitive {}", self.symbols.text(name))))
-    }
-
-    /// What is wrong with the core library: methods that do not compile, primitives that do not exist, and Rust methods
-    /// of classes that no file declares. Laziness would otherwise hide these until a program met them.
-    pub fn audit_core_library(&mut self) -> Vec<String> {
-        let mut faults = Vec::new();
-        for library in CORE_SOURCES.iter().filter_map(|source| source.library) {
-            faults.extend(self.load_core_library(library).err().map(|error| self.summarize(error)));
-        }
-        faults.extend(self.library.waiting.values().flatten().map(|builtin| format!("no class for {}", builtin.label)));
-        let methods = self.array_from(
-            self.cells().into_iter().map(crate::heap::Cell::value).filter(|value| value.is::<Gc<Method>>()),
-        );
-        for method in methods.iter().filter_map(Value::cast::<Gc<Method>>) {
-            let label = format!("{}#{}", method.owner.describe(self), self.symbols.text(method.name));
-            let mut pending = match self.body(method) {
-                Ok(Body::Code(code)) => vec![code.iseq.clone()],
-                Ok(_) => continue,
-                Err(error) => {
-                    faults.push(format!("{label}: {}", self.summarize(error)));
-                    continue;
-                }
-            };
-            while let Some(iseq) = pending.pop() {
-                pending.extend(iseq.children.iter().cloned());
-                for insn in &iseq.insns {
-                    let crate::iseq::Insn::InvokeBuiltin { argc, name } = *insn else { continue };
-                    let accepts = |builtin: &Builtin| {
-                        (builtin.signature.least..=builtin.signature.most.unwrap_or(usize::MAX)).contains(&argc.into())
-                    };
-                    if !self.primitive(name).is_ok_and(accepts) {
-                        faults
-                            .push(format!("{label}: no primitive {} takes {argc} arguments", self.symbols.text(name)));
-                    }
-                }
-            }
-        }
-        faults
     }
 }
