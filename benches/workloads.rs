@@ -5,6 +5,9 @@
 #[path = "../tests/support/mod.rs"]
 mod support;
 
+#[path = "support/chart.rs"]
+mod chart;
+
 use lexopt::prelude::*;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -18,7 +21,8 @@ usage: cargo bench -- [--runs N] [--scale X] [--jit-only] [NAME...]
   --runs N    runs of each workload (default: 3)
   --scale X   the amount of work (default: 1)
   --suite DIR the folder of programs (default: benches/workloads)
-  --jit-only  leave out both interpreters
+  --chart SVG also draw the times in this file
+  --jit-only  only the JIT and YJIT
   $RUBY       CRuby 4.0 or newer, to compare with (default: ruby)";
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
@@ -29,17 +33,19 @@ struct Settings {
     scale: f64,
     jit_only: bool,
     suite: PathBuf,
+    chart: Option<PathBuf>,
 }
 
 fn settings() -> Result<Settings, lexopt::Error> {
     let suite = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/workloads");
-    let mut settings = Settings { names: Vec::new(), runs: 3, scale: 1.0, jit_only: false, suite };
+    let mut settings = Settings { names: Vec::new(), runs: 3, scale: 1.0, jit_only: false, suite, chart: None };
     let mut parser = lexopt::Parser::from_env();
     while let Some(argument) = parser.next()? {
         match argument {
             Long("runs") => settings.runs = parser.value()?.parse::<usize>()?.max(1),
             Long("scale") => settings.scale = parser.value()?.parse()?,
             Long("suite") => settings.suite = parser.value()?.into(),
+            Long("chart") => settings.chart = Some(parser.value()?.into()),
             Long("jit-only") => settings.jit_only = true,
             // Cargo adds this one.
             Long("bench") => {}
@@ -55,6 +61,7 @@ enum Contender {
     Jit,
     NoJit,
     Yjit,
+    Zjit,
     CRuby,
 }
 
@@ -68,6 +75,7 @@ impl Contender {
             Self::Jit => "jit",
             Self::NoJit => "no-jit",
             Self::Yjit => "yjit",
+            Self::Zjit => "zjit",
             Self::CRuby => "cruby",
         }
     }
@@ -75,11 +83,12 @@ impl Contender {
     fn command(self, reference: Option<&Reference>) -> Option<Command> {
         let mut command = match self {
             Self::Jit | Self::NoJit => support::rutile(),
-            Self::Yjit | Self::CRuby => support::interpreter(&reference?.program),
+            Self::Yjit | Self::Zjit | Self::CRuby => support::interpreter(&reference?.program),
         };
         command.args(match self {
             Self::NoJit => Some("--no-jit"),
             Self::Yjit => Some("--yjit"),
+            Self::Zjit => Some("--zjit"),
             Self::Jit | Self::CRuby => None,
         });
         Some(command)
@@ -177,7 +186,16 @@ impl Bench {
                 &Vec::from_iter((0..self.contenders.len()).map(mean)),
             );
         }
-        rows.len() == scripts.len()
+        rows.len() == scripts.len() && self.settings.chart.as_ref().is_none_or(|path| self.draw(path, scripts, &rows))
+    }
+
+    fn draw(&self, path: &Path, scripts: &[PathBuf], rows: &[Vec<Figures>]) -> bool {
+        let names: Vec<_> = self.contenders.iter().map(|contender| contender.name()).collect();
+        let seconds = |row: &Vec<Figures>| row.iter().map(|figures| figures.seconds).collect();
+        let groups: Vec<_> = scripts.iter().map(|script| name_of(script)).zip(rows.iter().map(seconds)).collect();
+        std::fs::write(path, chart::bars(&names, &groups))
+            .inspect_err(|error| eprintln!("{}: {error}", path.display()))
+            .is_ok()
     }
 }
 
@@ -202,7 +220,7 @@ fn main() -> ExitCode {
     }
 
     let reference = Reference::find();
-    let mut contenders = vec![Contender::Jit, Contender::NoJit, Contender::Yjit, Contender::CRuby];
+    let mut contenders = vec![Contender::Jit, Contender::NoJit, Contender::Yjit, Contender::Zjit, Contender::CRuby];
     contenders.retain(|contender| contender.command(reference.as_ref()).is_some());
     contenders.retain(|contender| !settings.jit_only || matches!(contender, Contender::Jit | Contender::Yjit));
     if (Bench { settings, reference, contenders }).run(&scripts) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
