@@ -44,7 +44,7 @@ impl ByteSet {
     }
 
     pub fn is_empty(&self) -> bool {
-        *self == ByteSet::EMPTY
+        self.0.iter().fold(0, |any, word| any | word) == 0
     }
 
     pub fn len(&self) -> u32 {

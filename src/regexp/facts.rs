@@ -132,7 +132,8 @@ impl Facts {
         let mut changed = false;
         for (index, node) in ast.nodes.iter().enumerate() {
             let fact = self.derive(ast, node);
-            changed |= std::mem::replace(&mut self.nodes[index], fact) != fact;
+            changed = changed || self.nodes[index] != fact;
+            self.nodes[index] = fact;
         }
         changed
     }

@@ -12,7 +12,7 @@ use super::scratch::{EmptyTurn, Entry, Scratch, UNSET};
 use super::{Poll, unicode};
 
 /// The work between two polls, in choices made and bytes skipped.
-pub const FUEL: isize = 1 << 15;
+pub const FUEL: usize = 1 << 15;
 
 /// Why an attempt ended without an answer.
 pub enum Halt {
@@ -27,7 +27,8 @@ pub struct Matcher<'a, 'p> {
     pub scratch: &'a mut Scratch,
     pub poll: Poll<'a, 'p>,
     pub fuel: isize,
-    pub spent: usize,
+    /// All the fuel handed out so far.
+    pub granted: usize,
     /// The work after which memoising pays.
     pub budget: usize,
 }
@@ -36,14 +37,12 @@ impl Matcher<'_, '_> {
     #[cold]
     #[inline(never)]
     fn refuel(&mut self, fuel: isize) -> Result<isize, Halt> {
-        self.spent += (FUEL - fuel) as usize;
-        if (self.poll)().is_break() {
-            Err(Halt::Interrupted)
-        } else if self.spent > self.budget {
-            Err(Halt::OverBudget)
-        } else {
-            Ok(FUEL)
+        let spent = self.granted + fuel.unsigned_abs();
+        self.granted = spent + FUEL;
+        if spent > self.budget {
+            return Err(Halt::OverBudget);
         }
+        if (self.poll)().is_break() { Err(Halt::Interrupted) } else { Ok(FUEL as isize) }
     }
 
     /// Tries to match at `start` and, with `onward`, at each later candidate.

@@ -130,7 +130,7 @@ impl Regex {
         } else {
             self.full.get_or_init(|| self.compile(Alphabet::Full(self.charset), false))
         };
-        let budget = self.budget_per_byte.saturating_mul(search.text.len() + 1);
+        let budget = self.budget_per_byte.saturating_mul(search.text.len() + 16);
         let budget = if budget < memo::MAX_CELLS { budget } else { usize::MAX };
         match self.attempt(program, search, scratch, poll, budget) {
             Ok(found) => Ok(found),
@@ -176,19 +176,20 @@ impl Regex {
         };
         let Some(mut start) = first else { return Ok(false) };
         scratch.reset(self.group_count(), program.registers);
-        let mut matcher = Matcher { text, origin, scratch, poll, fuel: FUEL, spent: 0, budget };
+        let granted = budget.min(FUEL);
+        let mut matcher = Matcher { text, origin, scratch, poll, fuel: granted as isize, granted, budget };
         let outcome = loop {
             let outcome = matcher.run(program, start, direction == Direction::Forward);
             if direction == Direction::Backward
                 && matches!(outcome, Ok(false))
-                && let Some(previous) = program.alphabet.charset().previous(text, start)
+                && let Some(previous) = program.candidate_before(text, start)
             {
                 start = previous;
             } else {
                 break outcome;
             }
         };
-        if matcher.spent > 0 {
+        if matcher.granted > FUEL {
             scratch.trim();
         }
         outcome

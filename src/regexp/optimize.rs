@@ -61,7 +61,7 @@ pub fn firsts(ops: &[Op], subroutines: &[Subroutine], alphabet: Alphabet) -> Vec
                 | Op::Allowed(_)
                 | Op::Memo { .. } => next,
             };
-            changed |= std::mem::replace(&mut firsts[pc], first) != first;
+            changed |= !(first - std::mem::replace(&mut firsts[pc], first)).is_empty();
         }
         if !(changed && looked_back) {
             return firsts;
@@ -71,10 +71,16 @@ pub fn firsts(ops: &[Op], subroutines: &[Subroutine], alphabet: Alphabet) -> Vec
 
 pub fn rewrite(ops: &mut [Op], firsts: &[ByteSet], alphabet: Alphabet) {
     make_possessive(ops, firsts);
+    let mut heads_loop = vec![false; ops.len()];
+    for (pc, op) in ops.iter().enumerate() {
+        if let Op::Jump(target) = *op {
+            heads_loop[target as usize] |= (target as usize) < pc;
+        }
+    }
     for pc in 0..ops.len() {
         match ops[pc] {
             Op::Dispatch(None) => ops[pc] = Op::Dispatch(Some(jump_table(ops, firsts, pc as Pc + 1))),
-            Op::Split { prefer, other } if !alphabet.charset().is_ambiguous() => {
+            Op::Split { prefer, other } if heads_loop[pc] && !alphabet.charset().is_ambiguous() => {
                 let skip = looping_bytes(ops, firsts, pc as Pc, alphabet);
                 if !skip.is_empty() {
                     ops[pc] = Op::SkipSplit { prefer, other, skip: Rc::new(Scanner::new(skip)) };
@@ -132,8 +138,10 @@ fn jump_table(ops: &[Op], firsts: &[ByteSet], mut pc: Pc) -> Rc<[Pc; END + 1]> {
     let mut table = [fail; END + 1];
     let mut taken = ByteSet::EMPTY;
     let mut assign = |symbols: ByteSet, target: Pc| {
-        (symbols - taken).symbols().for_each(|symbol| table[symbol] = target);
-        taken = taken | symbols;
+        if !(symbols - taken).is_empty() {
+            (symbols - taken).symbols().for_each(|symbol| table[symbol] = target);
+            taken = taken | symbols;
+        }
     };
     while let Op::Split { prefer, other } = ops[pc as usize]
         && prefer == pc + 1

@@ -198,3 +198,13 @@ pub struct Program {
     pub memo_points: u32,
     pub prefilter: Prefilter,
 }
+
+impl Program {
+    /// The nearest position before `at` where a match may begin.
+    pub fn candidate_before(&self, text: &[u8], at: usize) -> Option<usize> {
+        match self.alphabet.charset() {
+            charset if charset.is_ambiguous() => charset.previous(text, at),
+            _ => text[..at].iter().rposition(|&byte| self.firsts[0].contains(byte.into())),
+        }
+    }
+}

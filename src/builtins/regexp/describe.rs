@@ -95,25 +95,40 @@ fn to_s(vm: &mut Vm, this: Gc<Regexp>) -> Result<Value> {
     vm.call(text, sym!("encode"), &[encoding])
 }
 
+/// What follows the backslash for each byte that needs one, and otherwise zero.
+static ESCAPES: [u8; 256] = {
+    let (special, escaped) = (b"\t\n\x0B\x0C\r[]{}()|-*.\\?+^$# ", b"tnvfr[]{}()|-*.\\?+^$# ");
+    let (mut table, mut index) = ([0; 256], 0);
+    while index < special.len() {
+        table[special[index] as usize] = escaped[index];
+        index += 1;
+    }
+    table
+};
+
 /// The source of a Regexp that matches just `text`.
 pub fn quote(heap: &Heap, text: Str) -> Str {
     let encoding = if text.is_ascii(heap) { Encoding::US_ASCII } else { text.encoding() };
-    let quoted = heap.string_with_capacity(text.len() + 8, encoding);
-    let mut rest = text.bytes(heap);
-    while !rest.is_empty() {
-        let char;
-        (char, rest) = rest.split_at(encoding.char_len(rest));
-        let escape = match super::search::ascii_of(char, encoding) {
-            Some(control @ b'\t'..=b'\r') => b"tnvfr"[usize::from(control - b'\t')],
-            Some(byte) if b"[]{}()|-*.\\?+^$# ".contains(&byte) => byte,
-            _ => {
-                quoted.extend(heap, char);
-                continue;
-            }
-        };
-        // In UTF-16 and UTF-32 an ASCII character is its byte among zeros.
-        for ascii in [b'\\', escape] {
-            char.iter().for_each(|&byte| quoted.push(heap, if byte == 0 { 0 } else { ascii }));
+    let (bytes, quoted) = (text.bytes(heap), heap.string_with_capacity(text.len() + text.len() / 4, encoding));
+    if encoding.is_ascii_transparent() {
+        let mut copied = 0;
+        for (at, escape) in
+            bytes.iter().map(|&byte| ESCAPES[usize::from(byte)]).enumerate().filter(|found| found.1 != 0)
+        {
+            quoted.extend(heap, &bytes[copied..at]);
+            quoted.extend(heap, &[b'\\', escape]);
+            copied = at + 1;
+        }
+        quoted.extend(heap, &bytes[copied..]);
+        return quoted;
+    }
+    for char in encoding.chars(bytes) {
+        match super::search::ascii_of(char, encoding).map_or(0, |byte| ESCAPES[usize::from(byte)]) {
+            0 => quoted.extend(heap, char),
+            escape => [b'\\', escape]
+                .iter()
+                .filter_map(|&byte| encoding.encode(byte.into()))
+                .for_each(|char| quoted.extend(heap, &char)),
         }
     }
     quoted

@@ -105,6 +105,16 @@ pub fn after_char(heap: &Heap, string: Str, at: usize) -> usize {
     }
 }
 
+fn find_last(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    match *needle {
+        // `memmem` has no vectorised backward search, and a short needle bounds the cost of each false start.
+        [first, ..] if needle.len() <= 16 => {
+            memchr::memrchr_iter(first, haystack).find(|&at| haystack[at..].starts_with(needle))
+        }
+        _ => memchr::memmem::rfind(haystack, needle),
+    }
+}
+
 /// Where `needle` begins in `subject`, on a character boundary. Their encodings are compatible.
 #[inline]
 pub fn find_text(heap: &Heap, subject: Str, needle: Str, mut start: usize, direction: Direction) -> Option<usize> {
@@ -114,7 +124,7 @@ pub fn find_text(heap: &Heap, subject: Str, needle: Str, mut start: usize, direc
         Direction::Forward => string::find(heap, subject, wanted, start),
         Direction::Anchored => haystack.get(start..)?.starts_with(wanted).then_some(start),
         Direction::Backward => loop {
-            let found = memchr::memmem::rfind(&haystack[..haystack.len().min(start + wanted.len())], wanted)?;
+            let found = find_last(&haystack[..haystack.len().min(start + wanted.len())], wanted)?;
             if subject.encoding().is_char_boundary(haystack, found) {
                 return Some(found);
             }

@@ -118,13 +118,14 @@ class Time
     raise ArgumentError, "can't parse: #{text.inspect}" unless parts
 
     year, month, day, hour, min, sec, digits, written_zone = parts
-    raise ArgumentError, "year must be 4 or more digits: #{year}" if year.count("0-9") < 4
+    raise ArgumentError, "year must be 4 or more digits: #{year}" if year.size < (year.start_with?("-", "+") ? 5 : 4)
     return __set_fields(year, nil, nil, nil, nil, nil, nil, zone) if year == text
 
-    __check_written_fields(text, parts)
+    is_regular = month&.size == 2 && day&.size == 2 && hour&.size == 2 && min&.size == 2 && sec&.size == 2
+    __check_written_fields(text, parts) unless is_regular && digits != ""
     digits = digits[0, precision] if digits && precision >= 0
-    sec = sec.to_i + Rational(digits.to_i, 10**digits.size) if digits
-    __set_fields(year, month, day, hour, min, sec, nil, written_zone || zone)
+    sec = digits ? sec.to_i + Rational(digits.to_i, 10**digits.size) : sec.to_i
+    __set_fields(year.to_i, month&.to_i, day&.to_i, hour.to_i, min.to_i, sec, nil, written_zone || zone)
   end
 
   def __check_written_fields(text, parts)

@@ -226,6 +226,10 @@ fn now(vm: &mut Vm, class: Class, keywords: Keywords) -> Result<Value> {
 fn at(vm: &mut Vm, class: Class, arguments: Args) -> Result<Value> {
     let span = match *arguments.values {
         [seconds] => exact_span(seconds, false),
+        [seconds, micros] => {
+            let micros = micros.as_fixnum().filter(|micros| (0..1_000_000).contains(micros));
+            seconds.as_fixnum().zip(micros.map(|micros| micros as u32 * 1000))
+        }
         [seconds, nanos, unit] if unit == sym!("nsec").value() || unit == sym!("nanosecond").value() => {
             let nanos = nanos.as_fixnum().and_then(|nanos| u32::try_from(nanos).ok());
             seconds.as_fixnum().zip(nanos.filter(|&nanos| nanos < NANOS_PER_SECOND))

@@ -82,23 +82,11 @@ class Time
     text = String.try_convert(zone)
     return __check_offset(__exact(zone)) unless text
 
-    found = (__parse_offset(text) if text.ascii_only?) || (find_timezone(text) if respond_to?(:find_timezone))
+    found = Primitive.time_parse_offset(text)
+    return __check_offset(found) if Primitive.is_fixnum(found)
+
+    found ||= find_timezone(text) if respond_to?(:find_timezone)
     found or raise ArgumentError, %("+HH:MM", "-HH:MM", "UTC" or "A".."I","K".."Z" expected for utc_offset: #{text.b})
-  end
-
-  def self.__parse_offset(text)
-    return :utc if text == "Z" || text == "-00:00" || text == "-0000" || text.casecmp?("UTC")
-
-    if text.size == 1
-      east = "ABCDEFGHIKLM".index(text)
-      west = "NOPQRSTUVWXY".index(text)
-      return east ? (east + 1) * 3600 : west && (west + 1) * -3600
-    end
-    return unless text.match?(/\A[-+]\d\d(?:(?::[0-5]\d){0,2}|(?:[0-5]\d){1,2})\z/)
-
-    digits = text.delete(":")
-    seconds = digits[1, 2].to_i * 3600 + digits[3, 2].to_i * 60 + digits[5, 2].to_i
-    __check_offset(text.start_with?("-") ? -seconds : seconds)
   end
 
   def self.__check_offset(seconds)

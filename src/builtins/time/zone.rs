@@ -106,3 +106,28 @@ impl LocalZone {
         offset.seconds()
     }
 }
+
+/// The seconds that `+09:00`, `-0330` or a military letter stands for, or `:utc`.
+#[primitive(reads)]
+fn time_parse_offset(heap: &Heap, text: Str) -> Option<Value> {
+    let seconds = match text.is_ascii(heap).then(|| text.bytes(heap))? {
+        b"Z" | b"-00:00" | b"-0000" => return Some(sym!("utc").value()),
+        name if name.eq_ignore_ascii_case(b"UTC") => return Some(sym!("utc").value()),
+        [letter] => (b"YXWVUTSRQPONZABCDEFGHIKLM".iter().position(|known| known == letter)? as i64 - 12) * 3600,
+        [sign @ (b'+' | b'-'), clock @ ..] => {
+            let digits = match *clock {
+                [a, b] => [[a, b], *b"00", *b"00"],
+                [a, b, c, d] | [a, b, b':', c, d] => [[a, b], [c, d], *b"00"],
+                [a, b, c, d, e, f] | [a, b, b':', c, d, b':', e, f] => [[a, b], [c, d], [e, f]],
+                _ => return None,
+            };
+            let number =
+                |[tens, ones]: [u8; 2]| Some(char::from(tens).to_digit(10)? * 10 + char::from(ones).to_digit(10)?);
+            let sixtieths = |pair| number(pair).filter(|&count| count < 60);
+            let seconds = i64::from(number(digits[0])? * 3600 + sixtieths(digits[1])? * 60 + sixtieths(digits[2])?);
+            if *sign == b'-' { -seconds } else { seconds }
+        }
+        _ => return None,
+    };
+    Some(Value::fixnum(seconds))
+}
