@@ -210,7 +210,15 @@ pub fn modulo(heap: &Heap, a: Value, b: Value) -> Value {
 pub fn shift_left(heap: &Heap, integer: Value, count: usize) -> Value {
     match integer.as_i128() {
         Some(number) if count < 127 && (number << count) >> count == number => heap.int128(number << count),
-        _ => heap.big_int(&(big(integer) << count)),
+        _ => with_magnitude(integer, |magnitude| {
+            let mut words = Words::from_elem(0, count / 64 + magnitude.len() + 1);
+            let mut carry = 0;
+            for (word, &digit) in words[count / 64..].iter_mut().zip(magnitude.iter().chain(&[0])) {
+                let shifted = u128::from(digit) << (count % 64);
+                (*word, carry) = (shifted as u64 | carry, (shifted >> 64) as u64);
+            }
+            heap.integer_from_words(is_negative(integer), &words)
+        }),
     }
 }
 
@@ -255,24 +263,27 @@ pub fn modular_power(heap: &Heap, base: Value, exponent: Value, modulus: Value) 
 }
 
 fn word_modular_power(base: u64, exponent: u64, modulus: u64) -> u64 {
-    fn square_and_multiply(mut base: u64, mut exponent: u64, product: impl Fn(u64, u64) -> u64) -> u64 {
+    fn square_and_multiply(mut base: u64, mut exponent: u64, product: impl Fn(u128) -> u64) -> u64 {
         let mut result = 1;
         while exponent != 0 {
-            result = product(result, if exponent & 1 == 1 { base } else { 1 });
-            (base, exponent) = (product(base, base), exponent >> 1);
+            if exponent & 1 == 1 {
+                result = product(u128::from(result) * u128::from(base));
+            }
+            (base, exponent) = (product(u128::from(base) * u128::from(base)), exponent >> 1);
         }
         result
     }
-    if modulus >> 32 != 0 {
-        return square_and_multiply(base, exponent, |a, b| {
-            (u128::from(a) * u128::from(b) % u128::from(modulus)) as u64
-        });
+    let reduce = |wide: u128| (wide % u128::from(modulus)) as u64;
+    if modulus.is_multiple_of(2) {
+        return square_and_multiply(base, exponent, reduce);
     }
-    // Barrett reduction: the estimated quotient is short by at most one.
-    let reciprocal = u128::from(u64::MAX / modulus);
-    square_and_multiply(base, exponent, |a, b| {
-        let rest = a * b - ((u128::from(a * b) * reciprocal) >> 64) as u64 * modulus;
-        rest.min(rest.wrapping_sub(modulus))
+    // Montgomery's reduction divides each product by 2**64, which scaling the base makes up for.
+    let refine = |inverse: u64, _| inverse.wrapping_mul(2_u64.wrapping_sub(modulus.wrapping_mul(inverse)));
+    let inverse = (0..4).fold(modulus.wrapping_mul(3) ^ 2, refine);
+    square_and_multiply(reduce(u128::from(base) << 64), exponent, |wide| {
+        let cancelling = u128::from((wide as u64).wrapping_mul(inverse)) * u128::from(modulus);
+        let rest = ((wide >> 64) as u64).wrapping_sub((cancelling >> 64) as u64);
+        rest.min(rest.wrapping_add(modulus))
     })
 }
 
@@ -316,7 +327,18 @@ fn compare_with_float(integer: Value, float: f64) -> Option<Ordering> {
 
 #[inline]
 pub fn integer_to_float(integer: Value) -> f64 {
-    integer.as_fixnum().map_or_else(|| big(integer).to_f64().value(), |number| number as f64)
+    integer.as_fixnum().map_or_else(|| bignum_to_float(integer), |number| number as f64)
+}
+
+/// Only the top 64 bits count, and whether any below them is set.
+fn bignum_to_float(integer: Value) -> f64 {
+    let magnitude = with_magnitude(integer, |words| {
+        let [lower @ .., next, top] = words else { return words[0] as f64 };
+        let bits = (u128::from(*top) << 64 | u128::from(*next)) << top.leading_zeros();
+        let is_inexact = bits as u64 != 0 || lower.iter().any(|&word| word != 0);
+        scale_by_power_of_two(((bits >> 64) as u64 | u64::from(is_inexact)) as f64, magnitude_bits(integer) as i64 - 64)
+    });
+    if is_negative(integer) { -magnitude } else { magnitude }
 }
 
 /// The number in an Integer or a Float.

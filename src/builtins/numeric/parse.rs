@@ -144,12 +144,10 @@ struct Decimal {
 
 impl Decimal {
     fn to_float(&self) -> f64 {
-        // Both operands are exact here, so the quotient is correctly rounded.
-        if self.digits.len() <= 15 && (-15..=0).contains(&self.exponent) {
-            let whole = self.digits.iter().fold(0, |whole, digit| whole * 10 + i64::from(digit - b'0'));
-            return whole as f64 / 10_i64.pow(-self.exponent as u32) as f64;
-        }
-        format!("{}e{}", String::from_utf8_lossy(&self.digits), self.exponent).parse().unwrap_or_default()
+        let mut text = self.digits.clone();
+        text.push(b'e');
+        text.extend_from_slice(super::text::fixnum_text(&mut [0; 65], self.exponent, 10));
+        String::from_utf8_lossy(&text).parse().unwrap_or_default()
     }
 
     fn fraction(&self, heap: &Heap) -> Result<(Value, Value)> {
@@ -195,8 +193,31 @@ pub(super) fn parse_prefixed_integer(
     if strict { number.filter(|_| scanner.is_finished()) } else { number.or(Some(ZERO)) }
 }
 
+/// The usual case, `-123.45`, in which the digits and their scale are exact, so that one division rounds correctly.
+#[inline]
+fn short_decimal(bytes: &[u8]) -> Option<f64> {
+    let digits = bytes.strip_prefix(b"-").unwrap_or(bytes);
+    let digits = digits.strip_suffix(b"\n").unwrap_or(digits);
+    if digits.len() > 15 || !digits.last()?.is_ascii_digit() {
+        return None;
+    }
+    let (mut whole, mut scale) = (0_i64, 0_i64);
+    for &byte in digits {
+        match byte {
+            b'0'..=b'9' => (whole, scale) = (whole * 10 + i64::from(byte - b'0'), scale * 10),
+            b'.' if scale == 0 => scale = 1,
+            _ => return None,
+        }
+    }
+    let magnitude = whole as f64 / scale.max(1) as f64;
+    Some(if bytes[0] == b'-' { -magnitude } else { magnitude })
+}
+
 /// A lenient reading of no number is zero.
 pub fn parse_float(bytes: &[u8], strict: bool) -> Option<f64> {
+    if let Some(number) = short_decimal(bytes) {
+        return Some(number);
+    }
     let mut scanner = Scanner(bytes);
     scanner.skip_space();
     let negative = scanner.sign();

@@ -50,6 +50,9 @@ pub fn fixnum_text(buffer: &mut [u8; 65], number: i64, radix: u32) -> &[u8] {
 pub fn write_integer(out: &mut Vec<u8>, integer: Value, radix: u32) {
     match integer.as_fixnum() {
         Some(number) => out.extend_from_slice(fixnum_text(&mut [0; 65], number, radix)),
+        None if let (Some(number), 10) = (integer.as_i128(), radix) => {
+            write!(out, "{number}").expect("a Vec takes any write")
+        }
         None => write!(out, "{}", big(integer).in_radix(radix as u8)).expect("a Vec takes any write"),
     }
 }
@@ -64,7 +67,7 @@ pub(super) fn integer_to_s(heap: &Heap, this: Value, Opt(radix): Opt<i64>) -> Re
     if let Some(number) = this.as_fixnum() {
         return Ok(string(fixnum_text(&mut [0; 65], number, radix)));
     }
-    let mut text = Vec::new();
+    let mut text = Vec::with_capacity(64);
     write_integer(&mut text, this, radix);
     Ok(string(&text))
 }

@@ -1,7 +1,9 @@
 //! The process's environment variables, beneath ENV.
 
-use crate::builtins::io::system::{Context, checked, external_string};
+use crate::builtins::encoding;
+use crate::builtins::io::system::{Context, checked};
 use crate::builtins::prelude::*;
+use std::cell::OnceCell;
 use std::ffi::{CStr, CString};
 use std::os::unix::ffi::OsStrExt;
 
@@ -23,12 +25,18 @@ fn checked_text(heap: &Heap, text: Str, role: &str) -> Result<CString> {
     CString::new(text.bytes(heap)).map_err(|_| bad("contains null byte"))
 }
 
+/// The locale's encoding, which does not change, and is slow to look up.
+#[derive(Default)]
+struct Locale(OnceCell<Encoding>);
+
+impl Trace for Locale {
+    fn trace(&self, _: &mut Tracer) {}
+}
+
 fn frozen_text(vm: &mut Vm, bytes: &[u8]) -> Str {
-    use crate::builtins::encoding;
-    let text = external_string(vm, bytes);
-    encoding::find(vm, b"locale")
-        .filter(|&locale| locale != Encoding::US_ASCII)
-        .inspect(|&locale| text.set_encoding(locale));
+    let locale = *vm.state::<Locale>().0.get_or_init(|| encoding::find(vm, b"locale").unwrap_or(Encoding::UTF_8));
+    let text =
+        vm.string(bytes, if locale == Encoding::US_ASCII && !bytes.is_ascii() { Encoding::BINARY } else { locale });
     let converted = encoding::defaults(vm).1.and_then(|internal| encoding::transcode(vm, text, internal).ok());
     let text = converted.unwrap_or(text);
     text.value().set_frozen();
