@@ -225,7 +225,12 @@ impl Hash {
             self.codes().add(at).write(code);
             if let Some((index, mask)) = self.index() {
                 let mut slot = code.0 as usize & mask;
-                while *index.add(slot) != 0 {
+                // Taking over a deleted entry's slot keeps a key that comes and goes from building up a long chain.
+                let has_deleted = self.len() < at;
+                let is_free = |slot: u32| {
+                    slot == 0 || has_deleted && (*self.entries().add((slot as usize & mask) - 1)).key.is_undefined()
+                };
+                while !is_free(*index.add(slot)) {
                     slot = (slot + 1) & mask;
                 }
                 *index.add(slot) = code.0 & !(mask as u32) | (at as u32 + 1);

@@ -3,10 +3,10 @@
 use super::{BlockArguments, Route, Site, Target};
 use crate::heap::{Gc, Value};
 use crate::iseq::CallFlags;
-use crate::object::{Body, Visibility};
+use crate::object::{Body, Method, Visibility};
 use crate::sym;
 use crate::vm::profile::count;
-use crate::vm::{Code, Error, Given, IvarCache, Missing, Proc, Result, Seen, Vm};
+use crate::vm::{Error, Given, IvarCache, Missing, Proc, Result, Seen, Vm};
 
 impl Site {
     /// Makes the call. `operands` are those after the receiver, without a block argument.
@@ -20,10 +20,12 @@ impl Site {
         block: Option<Proc>,
     ) -> Result<Value> {
         if self.is_full.get()
-            && self.is_positional
-            && let Some(code) = self.public_code(vm, receiver)
+            && let Some(method) = self.unrestricted_method(vm, receiver)
         {
-            return vm.invoke_positional(code, receiver, operands, block);
+            return match method.body.get() {
+                Body::Code(code) if self.is_positional => vm.invoke_positional(code, receiver, operands, block),
+                _ => vm.with_given(self, operands, block, |vm, given| vm.call_method_given(method, receiver, given)),
+            };
         }
         match self.positional_target(vm, receiver) {
             Some(target) => target.call_positional(vm, || self, caller, receiver, operands, block),
@@ -43,15 +45,13 @@ impl Site {
         vm.with_given(self, operands, block, |vm, given| self.dispatch(vm, caller, receiver, given))
     }
 
-    /// The usual case of a site that has met too many classes to search them.
+    /// The usual case of a site that has met too many classes to search them: a method that asks nothing of its caller.
     #[inline]
-    fn public_code(&self, vm: &Vm, receiver: Value) -> Option<Gc<Code>> {
+    fn unrestricted_method(&self, vm: &Vm, receiver: Value) -> Option<Gc<Method>> {
         let method = vm.find_method(receiver.class_id(), self.info.name)?;
         let is_allowed = method.visibility == Visibility::Public || self.info.flags.contains(CallFlags::FUNCTION);
-        match method.body.get() {
-            Body::Code(code) if is_allowed && !self.is_super && self.code.refinements.get().is_none() => Some(code),
-            _ => None,
-        }
+        let uses_frame = matches!(method.body.get(), Body::Native(builtin) if builtin.uses_frame);
+        (is_allowed && !uses_frame && !self.is_super && self.code.refinements.get().is_none()).then_some(method)
     }
 
     /// A target that is up to date, and that [`Target::call_positional`] may be used with.
