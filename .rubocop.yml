@@ -26,7 +26,9 @@ Lint/ParenthesesAsGroupedExpression: { Exclude: [tests/**/*] }
 Lint/RedundantSplatExpansion: { Exclude: [tests/**/*] }
 Lint/RescueException: { Exclude: [tests/**/*] }
 Lint/ShadowingOuterLocalVariable: { Exclude: [tests/**/*] }
-Lint/StructNewOverride: { Exclude: [tests/**/*] }
+Lint/StructNewOverride: { Exclude: [tests/**/*, benches/**/*] }
+Lint/NestedPercentLiteral: { Exclude: [tests/**/*] }
+Lint/FormatParameterMismatch: { Exclude: [tests/**/*] }
 Lint/UnusedBlockArgument: { Exclude: [tests/**/*] }
 Lint/UselessAssignment: { Exclude: [tests/**/*] }
 Lint/ConstantDefinitionInBlock: { Exclude: [tests/**/*] }
@@ -44,6 +46,7 @@ Lint/Void: { Exclude: [src/**/*, tests/**/*] }
 # A keyword cannot be renamed to show that it is unused.
 Lint/UnusedMethodArgument:
   AllowUnusedKeywordArguments: true
+  Exclude: [tests/**/*]
 
 # The workloads stay as they were first measured.
 Lint/PercentStringArray:

@@ -177,6 +177,37 @@ fn statistics_and_dumps_go_to_files() {
     let source = "def `(x) = x + x\n500.times { self.`(1) }\nRubyVM::JIT.compile(method(:`))\nself.`('\"')";
     assert_eq!(run_with(&PROMPT, &[&stats_flag, &dump_flag, "-e", source]).0.stderr, "");
     let [stats, dump] = [stats, dump].map(|path| std::fs::read_to_string(path).unwrap());
-    assert!(stats.starts_with("{\n  \"compiled_units\": ") && stats.contains("got String\"}]"), "{stats}");
+    assert!(stats.starts_with("{\n  \"compiled_percent\": ") && stats.contains("got String\"}]"), "{stats}");
     assert!(dump.starts_with("== asm: "));
+}
+
+#[test]
+fn time_is_attributed_to_the_tier_that_spent_it() {
+    let source = "def spin = (i = 0; i += 1 while i < 300_000)
+        spin until Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) > ($end ||= Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) + 0.2)";
+    run(source).reports("== hottest\n").reports("): compiled\n");
+    let interpreted =
+        run_with(&["--jit-call-threshold=1000000000", "--jit-loop-threshold=1000000000"], &["-e", source]);
+    assert_eq!(interpreted.reports("-e:1 in Object#spin: interpreted\n").counter("compiled_percent"), 0);
+}
+
+#[test]
+fn the_report_marks_exits_and_keeps_source_as_text() {
+    let path = format!("{}/jit_report.html", env!("CARGO_TARGET_TMPDIR"));
+    let source =
+        "def twice(x) = x + x # </script><b>\n9.times { twice(1) }\nRubyVM::JIT.compile(method(:twice))\ntwice(0.5)";
+    run_with(&[&format!("--jit-report={path}")], &["-e", source]);
+    let page = std::fs::read_to_string(path).unwrap();
+    assert!(
+        page.contains("# &lt;/script&gt;&lt;b&gt;</span><mark>1 exits: `+` expected Integer, got Float</mark>"),
+        "{page}"
+    );
+    assert_eq!(page.matches("</script>").count(), 1);
+    assert!(page.split("<h3>").skip(1).map(|column| column.contains("data-line=0")).eq([true; 4]));
+}
+
+#[test]
+fn tuning_refuses_a_script_that_fails() {
+    let outcome = support::run(support::rutile().args(["--jit-tune", "-e", "exit 3"]), support::TIME_LIMIT);
+    assert!(outcome.status.code() == Some(1) && outcome.stderr.contains("will run 65 times"), "{}", outcome.ending());
 }

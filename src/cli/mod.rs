@@ -14,6 +14,10 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 /// Runs the command line of this process, and answers its exit status.
 pub fn main() -> i32 {
+    if std::env::args_os().nth(1).is_some_and(|first| first == "--jit-tune") {
+        let tuned = crate::tier::tune(&std::env::args_os().skip(2).collect::<Vec<_>>());
+        return tuned.map(|verdict| print(&verdict)).inspect_err(|error| eprintln!("rutile: {error}")).is_err().into();
+    }
     let prepared = read_options().and_then(|mut options| Ok((open_script(&mut options)?, options)));
     let (script, options) = match prepared {
         Ok((Some(script), options)) => (script, options),

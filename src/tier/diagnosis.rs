@@ -39,8 +39,7 @@ impl Tally {
 /// The place in the user's code for a chain of frames, innermost first.
 pub fn place_of(heap: &Heap, mut frames: impl Iterator<Item = (Gc<Code>, Label)>) -> String {
     let Some(innermost) = frames.next() else { return String::new() };
-    let callers =
-        std::iter::successors(innermost.0.split_for, |code| code.split_for).map(|code| (code, Label(u32::MAX)));
+    let callers = names::call_site(innermost.0);
     match [innermost].into_iter().chain(frames).chain(callers).find(|(code, _)| !code.is_core) {
         Some((code, pc)) => format!("{} in {}", names::position(heap, code, pc), innermost.0.label(heap)),
         None => innermost.0.label(heap),

@@ -9,8 +9,6 @@ use foldhash::HashMap;
 use rutile_jit::abi::{ExitCause, ExitMap};
 use rutile_jit::ir::{FrameId, Pc};
 use rutile_jit::{Line, Listing, Note};
-use std::fmt::Write;
-use std::os::unix::ffi::OsStrExt;
 
 /// Wide enough for most instructions of x86-64.
 const BYTES_WIDTH: usize = 20;
@@ -26,6 +24,13 @@ enum Ink {
     Faint = 2,
 }
 
+/// One line of a listing.
+pub struct Row {
+    /// The `path:line` in the user's code that it belongs to.
+    pub place: Option<String>,
+    pub text: String,
+}
+
 pub struct Dump<'a> {
     vm: &'a Vm,
     frames: &'a [Gc<Code>],
@@ -34,7 +39,8 @@ pub struct Dump<'a> {
     /// By the address of the script.
     sources: HashMap<usize, Vec<String>>,
     has_colour: bool,
-    text: String,
+    place: Option<String>,
+    rows: Vec<Row>,
 }
 
 /// The addresses and values that the unit's code holds.
@@ -62,18 +68,22 @@ fn known_words(vm: &Vm, unit: Gc<Unit>) -> HashMap<u64, String> {
 impl<'a> Dump<'a> {
     pub fn new(vm: &'a Vm, unit: &'a Gc<Unit>, exits: &'a [ExitMap], has_colour: bool) -> Self {
         let frames = unit.blueprint.get().map_or(&[][..], |blueprint| &blueprint.frames);
-        let (words, sources, text) = (known_words(vm, *unit), HashMap::default(), String::new());
-        Self { vm, frames, exits, words, sources, has_colour, text }
+        let (words, sources) = (known_words(vm, *unit), HashMap::default());
+        Self { vm, frames, exits, words, sources, has_colour, place: None, rows: Vec::new() }
     }
 
     /// `code` is what the listing was made from, or that code as it was installed.
-    pub fn render(mut self, listing: &Listing, code: &[u8]) -> String {
+    pub fn rows(mut self, listing: &Listing, code: &[u8]) -> Vec<Row> {
         let mut previous = Note::default();
         for line in &listing.lines {
+            if line.note.place != previous.place {
+                let place = line.note.place.map(|place| self.place(place));
+                self.place = place.and_then(|(code, pc)| names::user_position(self.vm, code, pc));
+            }
             if let Some(label) = &line.label {
                 let exit = line.note.exit.filter(|_| label.starts_with("exit")).map(|exit| self.fallback(exit));
                 let purpose = exit.map(|text| self.paint(Ink::Faint, &format!("  ; {text}"))).unwrap_or_default();
-                self.text += &format!("{}{purpose}\n", self.paint(Ink::Label, &format!("{label}:")));
+                self.push(self.paint(Ink::Label, &format!("{label}:")) + &purpose);
             }
             if line.note.exit.is_none() {
                 self.introduce(previous, line.note);
@@ -81,7 +91,11 @@ impl<'a> Dump<'a> {
             self.write_instruction(line, code);
             previous = line.note;
         }
-        self.text
+        self.rows
+    }
+
+    fn push(&mut self, text: String) {
+        self.rows.push(Row { place: self.place.clone(), text });
     }
 
     fn paint(&self, ink: Ink, text: &str) -> String {
@@ -91,7 +105,7 @@ impl<'a> Dump<'a> {
     }
 
     fn comment(&mut self, ink: Ink, text: &str) {
-        self.text += &format!("  {}\n", self.paint(ink, format!("; {text}").trim_end()));
+        self.push(format!("  {}", self.paint(ink, format!("; {text}").trim_end())));
     }
 
     fn place(&self, (frame, pc): (FrameId, Pc)) -> (Gc<Code>, Label) {
@@ -121,13 +135,15 @@ impl<'a> Dump<'a> {
     }
 
     fn source_line(&mut self, code: Gc<Code>, pc: Label) -> String {
-        let script = code.script;
-        let lines = self.sources.entry(script.cell().address()).or_insert_with(|| {
-            let read = |path: crate::object::Str| std::fs::read(std::ffi::OsStr::from_bytes(path.bytes(self.vm))).ok();
-            let source = script.unsaved_source.get().cloned().or_else(|| script.real_path.get().and_then(read));
-            String::from_utf8_lossy(&source.unwrap_or_default()).lines().map(|line| line.trim().into()).collect()
-        });
-        usize::try_from(code.line_at(pc) - 1).ok().and_then(|index| lines.get(index)).cloned().unwrap_or_default()
+        let lines = self
+            .sources
+            .entry(code.script.cell().address())
+            .or_insert_with(|| names::source_lines(self.vm, code.script));
+        usize::try_from(code.line_at(pc) - 1)
+            .ok()
+            .and_then(|index| lines.get(index))
+            .map_or("", |line| line.trim())
+            .into()
     }
 
     /// Where the interpreter goes on after an exit, innermost frame first.
@@ -150,9 +166,9 @@ impl<'a> Dump<'a> {
         };
         let bytes = code[line.extent.clone()].iter().fold(String::new(), |text, byte| format!("{text}{byte:02x}"));
         let prefix = self.paint(Ink::Faint, &format!("{:04x}  {bytes:BYTES_WIDTH$}", line.extent.start));
-        let _ = match name.map(|name| self.paint(Ink::Faint, &format!("; {name}"))) {
-            Some(name) => writeln!(self.text, "  {prefix} {:TEXT_WIDTH$} {name}", line.text),
-            None => writeln!(self.text, "  {prefix} {}", line.text),
-        };
+        self.push(match name.map(|name| self.paint(Ink::Faint, &format!("; {name}"))) {
+            Some(name) => format!("  {prefix} {:TEXT_WIDTH$} {name}", line.text),
+            None => format!("  {prefix} {}", line.text),
+        });
     }
 }

@@ -9,13 +9,17 @@ mod exits;
 mod helpers;
 mod hotness;
 mod names;
+mod page;
 mod report;
+mod sampler;
 mod settings;
+mod tune;
 mod unit;
 mod worker;
 
 pub use report::Stats;
 pub use settings::{Dumps, Settings};
+pub use tune::tune;
 
 use crate::heap::{Gc, Liveness, Trace, Tracer, Value};
 use crate::vm::{Code, EntryFn, Frame, Result, Slot, Tier, Vm};
@@ -46,6 +50,8 @@ pub struct Jit {
     is_full: Cell<bool>,
     started: Instant,
     files: report::Files,
+    sampler: RefCell<Option<sampler::Sampler>>,
+    records: RefCell<Vec<page::Record>>,
     /// While `RubyVM::JIT.disasm` waits for a listing.
     captured_dump: RefCell<Option<String>>,
 }
@@ -68,6 +74,8 @@ pub fn start(vm: &mut Vm, settings: Settings) -> Result<()> {
     vm.call_threshold = settings.call_threshold.get();
     let jit = Rc::new(Jit {
         files: report::Files::open(&settings)?,
+        sampler: settings.diagnoses().then(|| sampler::Sampler::start(vm)).transpose()?.into(),
+        records: RefCell::default(),
         captured_dump: RefCell::default(),
         settings,
         stats,
@@ -132,6 +140,7 @@ impl Jit {
             stress: stress.is_some(),
             dumps,
             dump_target,
+            records: self.settings.report_file.is_some(),
         };
         self.stats.borrow_mut().build_time += started.elapsed();
         self.queued.borrow_mut().push(unit);
@@ -187,7 +196,11 @@ impl Jit {
             }
         };
         self.note_installed(vm, unit, address, compiled.size(), finished.time);
-        self.list_machine_code(vm, unit, address, &compiled, finished.foreign.as_ref());
+        if finished.dumps.contains(Dumps::ASM) {
+            self.list_machine_code(vm, unit, address, &compiled, finished.foreign.as_ref());
+        }
+        let record = |ir: String| page::Record::new(vm, unit, &compiled, &ir, (self.started.elapsed(), finished.time));
+        self.records.borrow_mut().extend(finished.recorded_ir.map(record));
         let exit_counts = compiled.exits.iter().map(|_| Cell::new(0)).collect();
         let _ = unit.installed.set(Installed { address, exits: compiled.exits, guards: compiled.guards, exit_counts });
         state.with_entry(unit.entry, |entry| (entry.current, entry.is_queued) = (Some(unit), false));

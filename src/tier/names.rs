@@ -2,16 +2,41 @@
 
 use crate::heap::{Gc, Value};
 use crate::iseq::Label;
-use crate::object::{Class, Heap, Unpacked};
-use crate::vm::Code;
+use crate::object::{Class, Heap, Str, Unpacked};
+use crate::vm::{Code, LoadedScript, Route, Target};
 use rutile_jit::ir::{Op, Type};
 use rutile_jit::layout::flag;
+use std::os::unix::ffi::OsStrExt;
 
 const MAX_QUOTED: usize = 30;
 
 /// `path:line`
 pub fn position(heap: &Heap, code: Gc<Code>, pc: Label) -> String {
     format!("{}:{}", code.script.path.text(heap), code.line_at(pc))
+}
+
+/// The core library has no source to point at.
+pub fn user_position(heap: &Heap, code: Gc<Code>, pc: Label) -> Option<String> {
+    (!code.is_core).then(|| position(heap, code, pc))
+}
+
+/// Empty where the text is not to be had, as for `eval`.
+pub fn source_lines(heap: &Heap, script: Gc<LoadedScript>) -> Vec<String> {
+    let read = |path: Str| std::fs::read(std::ffi::OsStr::from_bytes(path.bytes(heap))).ok();
+    let source = script.unsaved_source.get().cloned().or_else(|| script.real_path.get().and_then(read));
+    String::from_utf8_lossy(&source.unwrap_or_default()).lines().map(Into::into).collect()
+}
+
+/// For a copy that was split off, the call in the user's code that leads to it.
+pub fn call_site(code: Gc<Code>) -> Option<(Gc<Code>, Label)> {
+    let chain = std::iter::successors(Some(code), |code| code.split_for);
+    let (copy, owner) =
+        chain.filter_map(|copy| Some((copy.home(), copy.split_for?))).find(|(_, owner)| !owner.is_core)?;
+    let leads_there =
+        |target: &Target| matches!(target.route.get(), Route::Exact(code) | Route::Code(code) if code == copy);
+    let mut sites = owner.iseq.insns.iter().map(|insn| insn.call().and_then(|call| owner.existing_site(call)));
+    let pc = sites.position(|site| site.is_some_and(|site| site.targets().any(leads_there)));
+    Some((owner, Label(pc.map_or(u32::MAX, |pc| pc as u32))))
 }
 
 /// The method that an instruction calls, or else the instruction's name.

@@ -3,7 +3,7 @@
 use super::diagnosis::{self, Tally};
 use super::dump::Dump;
 use super::unit::{Entry, Unit};
-use super::{Jit, Settings, names};
+use super::{Jit, Settings, names, page};
 use crate::heap::Gc;
 use crate::object::Assumption;
 use crate::vm::{Error, Result, Vm};
@@ -20,6 +20,9 @@ const TOP: usize = 10;
 pub struct Files {
     dump: Option<File>,
     stats: Option<File>,
+    report: Option<File>,
+    /// A child of `fork` has the same files, and leaves the summaries to its parent.
+    owner: u32,
 }
 
 impl Files {
@@ -27,6 +30,8 @@ impl Files {
         let create =
             |path: &String| File::create(path).map_err(|error| Error::errno(error.raw_os_error().unwrap_or(0), path));
         Ok(Self {
+            owner: std::process::id(),
+            report: settings.report_file.as_ref().map(create).transpose()?,
             dump: settings.dump_file.as_ref().map(create).transpose()?,
             stats: settings.stats_file.as_ref().map(create).transpose()?,
         })
@@ -86,7 +91,9 @@ pub fn at_exit(vm: &mut Vm) -> Result<()> {
             "rutile: no compiled unit matches {pattern}: it never got hot, or was only inlined (--jit-log shows which)"
         );
     }
-    if jit.settings.stats {
+    if let Some(profile) =
+        jit.sampler.take().filter(|_| jit.files.owner == std::process::id()).map(|sampler| sampler.profile(vm))
+    {
         let collector = vm.stats();
         let more = [
             ("minor_collections", collector.minor_collections),
@@ -94,13 +101,23 @@ pub fn at_exit(vm: &mut Vm) -> Result<()> {
             ("collection_time_us", collector.time.as_micros() as u64),
             ("allocated_bytes", collector.allocated_bytes),
         ];
-        let counters = [&stats.counters()[..], &more].concat();
+        let counters = [&profile.shares[..], &stats.counters(), &more].concat();
         let megamorphic = diagnosis::megamorphic_sites(vm, jit.settings.call_threshold.get().into());
-        let findings =
-            [("exits", &stats.exits), ("invalidated", &stats.broken_assumptions), ("megamorphic", &megamorphic)];
+        let findings = [
+            ("hottest", &profile.hottest),
+            ("exits", &stats.exits),
+            ("invalidated", &stats.broken_assumptions),
+            ("megamorphic", &megamorphic),
+        ];
         match jit.files.stats.as_ref() {
             Some(mut file) => file.write_all(as_json(&counters, &findings).as_bytes())?,
-            None => eprint!("{}", as_text(&counters, &findings)),
+            None if jit.settings.stats => eprint!("{}", as_text(&counters, &findings)),
+            None => {}
+        }
+        if let Some(mut file) = jit.files.report.as_ref() {
+            file.write_all(
+                page::render(&counters, &findings, &jit.records.borrow(), jit.started.elapsed()).as_bytes(),
+            )?;
         }
     }
     Ok(())
@@ -172,14 +189,15 @@ impl Jit {
         };
         let has_colour =
             self.files.dump.is_none() && self.captured_dump.borrow().is_none() && std::io::stderr().is_terminal();
-        let text = Dump::new(vm, &unit, &shown.exits, has_colour && std::env::var_os("NO_COLOR").is_none())
-            .render(listing, bytes);
+        let rows = Dump::new(vm, &unit, &shown.exits, has_colour && std::env::var_os("NO_COLOR").is_none())
+            .rows(listing, bytes);
+        let text: String = rows.into_iter().map(|row| row.text + "\n").collect();
         self.write_dump(&format!("== asm: {}, {} bytes {origin}\n{text}\n", unit.title(vm), bytes.len()));
     }
 
     /// `diagnose` gives the place and the reason. It is asked once for each exit.
     pub(super) fn note_exit(&self, unit: Gc<Unit>, index: usize, diagnose: impl FnOnce() -> (String, String)) {
-        if self.settings.stats {
+        if self.settings.diagnoses() {
             let Stats { exits, diagnosed, .. } = &mut *self.stats.borrow_mut();
             let finding = *diagnosed.entry((unit.serial, index)).or_insert_with(|| {
                 let (place, reason) = diagnose();
@@ -197,6 +215,9 @@ impl Jit {
         stats.inlined_frames += unit.blueprint.get().map_or(0, |blueprint| blueprint.frames.len() as u64 - 1);
         stats.code_bytes += size as u64;
         self.log(|| format!("install {}: {size} bytes, compiled in {time:.1?}", unit.title(vm)));
+        if let Some(sampler) = &mut *self.sampler.borrow_mut() {
+            sampler.note_unit(address.0 as usize..address.0 as usize + size, unit.title(vm));
+        }
         if self.settings.perf_map {
             // `perf` looks nowhere else. Not following a link keeps another user from redirecting the write.
             use std::os::unix::fs::OpenOptionsExt;
@@ -212,7 +233,7 @@ impl Jit {
 
     pub(super) fn note_invalidation(&self, unit: Gc<Unit>, broken: Assumption) {
         self.stats.borrow_mut().invalidations += 1;
-        if !self.settings.log && !self.settings.stats {
+        if !self.settings.log && !self.settings.diagnoses() {
             return;
         }
         // SAFETY: the VM outlives its code, and this only reads it.

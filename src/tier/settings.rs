@@ -32,6 +32,7 @@ pub struct Settings {
     pub stats: bool,
     /// Where the statistics go as JSON, in place of standard error.
     pub stats_file: Option<String>,
+    pub report_file: Option<String>,
     pub log: bool,
     pub perf_map: bool,
     /// The seed.
@@ -53,6 +54,7 @@ impl Default for Settings {
             dump_file: None,
             stats: false,
             stats_file: None,
+            report_file: None,
             log: false,
             perf_map: false,
             stress: None,
@@ -61,6 +63,8 @@ impl Default for Settings {
 }
 
 impl Settings {
+    pub(super) const MAX_INLINE_BUDGET: u32 = 20_000;
+
     /// Takes one flag, and says whether it is one of the JIT's. YJIT's and ZJIT's spellings mean the same.
     pub fn apply(&mut self, flag: &str, value: Option<&str>) -> Result<bool, String> {
         let number = |range: RangeInclusive<u32>| {
@@ -74,11 +78,13 @@ impl Settings {
             Some("-disable") => self.enabled = switch(false)?,
             Some("-call-threshold") => self.call_threshold.set(number(1..=1_000_000_000)?),
             Some("-loop-threshold") => self.loop_threshold.set(number(1..=1_000_000_000)?),
-            Some("-inline-budget") => self.inline_budget = number(0..=20_000)?,
+            Some("-inline-budget") => self.inline_budget = number(0..=Self::MAX_INLINE_BUDGET)?,
             Some("-mem-size") => self.memory_megabytes.set(number(1..=128)?),
             Some("-sync") => self.sync = switch(true)?,
             Some("-stats") => (self.stats, self.stats_file) = (true, value.map(Into::into)),
             Some("-dump-file") => self.dump_file = Some(value.ok_or(format!("{flag} takes a path"))?.into()),
+            Some("-report") => self.report_file = Some(value.ok_or(format!("{flag} takes a path"))?.into()),
+            Some("-tune") => return Err(format!("{flag} must be the first argument")),
             Some("-log") => self.log = switch(true)?,
             Some("-perf") => self.perf_map = switch(true)?,
             Some("-stress") => self.stress = Some(value.map_or(Ok(1), |_| number(0..=u32::MAX))?),
@@ -102,6 +108,11 @@ impl Settings {
             _ => return Ok(false),
         }
         Ok(true)
+    }
+
+    /// Whether time is sampled, and exits and invalidations are traced to their lines.
+    pub(super) fn diagnoses(&self) -> bool {
+        self.stats || self.report_file.is_some()
     }
 
     pub(super) fn take_limits_from(&self, other: &Self) {

@@ -118,18 +118,10 @@ impl Unit {
     /// Its label, and where the user's code has it or calls it.
     pub fn title(&self, heap: &Heap) -> String {
         let pc = if let Entry::Loop(header) = self.entry { header } else { Label(u32::MAX) };
-        let user = std::iter::successors(Some(self.code), |code| code.split_for).find(|code| !code.is_core);
-        match user {
-            Some(code) if code == self.code => {
-                format!("{} ({}:{})", self.label(heap), code.script.path.text(heap), code.line_at(pc))
-            }
-            Some(code) => format!(
-                "{} (for {}, {}:{})",
-                self.label(heap),
-                code.label(heap),
-                code.script.path.text(heap),
-                code.iseq.span.first_line
-            ),
+        let at = |code, pc| super::names::position(heap, code, pc);
+        match super::names::call_site(self.code) {
+            _ if !self.code.is_core => format!("{} ({})", self.label(heap), at(self.code, pc)),
+            Some((code, pc)) => format!("{} (for {}, {})", self.label(heap), code.label(heap), at(code, pc)),
             None => self.label(heap),
         }
     }

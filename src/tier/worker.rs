@@ -17,6 +17,8 @@ pub struct Job {
     pub stress: bool,
     pub dumps: Dumps,
     pub dump_target: Target,
+    /// Whether the IR and the listing are kept for the report.
+    pub records: bool,
 }
 
 pub struct Finished {
@@ -24,6 +26,8 @@ pub struct Finished {
     pub result: Result<Compiled, Error>,
     /// The stages before machine code.
     pub dump: String,
+    pub dumps: Dumps,
+    pub recorded_ir: Option<String>,
     /// The unit for another CPU, if its listing is wanted.
     pub foreign: Option<Compiled>,
     pub time: Duration,
@@ -31,7 +35,7 @@ pub struct Finished {
 
 impl Job {
     pub fn run(self, compiler: &mut Compiler) -> Finished {
-        let Self { serial, mut function, runtime, identity, stress, dumps, dump_target } = self;
+        let Self { serial, mut function, runtime, identity, stress, dumps, dump_target, records } = self;
         let (started, mut dump) = (Instant::now(), String::new());
         let mut show = |stage: Dumps, heading: &str, text: &dyn std::fmt::Display, name: &str| {
             if dumps.contains(stage) {
@@ -43,14 +47,23 @@ impl Job {
         passes::optimize(&mut function);
         debug_assert_eq!(rutile_jit::ir::verify(&function), Ok(()), "{function}");
         show(Dumps::IR, "ir", &function, &function.name);
-        let options = Options { stress, dump_clif: dumps.contains(Dumps::CLIF), dump_asm: dumps.contains(Dumps::ASM) };
+        let options =
+            Options { stress, dump_clif: dumps.contains(Dumps::CLIF), dump_asm: records || dumps.contains(Dumps::ASM) };
         let result = compiler.compile(&function, &runtime, identity, &options);
         let is_foreign = dump_target != Target::Host && !dumps.is_empty();
         let foreign = is_foreign.then(|| Compiler::new(dump_target).compile(&function, &runtime, identity, &options));
         if let Ok(shown) = foreign.as_ref().unwrap_or(&result) {
             show(Dumps::CLIF, "clif", &shown.clif.as_deref().unwrap_or_default(), &function.name);
         }
-        Finished { serial, result, dump, foreign: foreign.and_then(Result::ok), time: started.elapsed() }
+        Finished {
+            serial,
+            result,
+            dump,
+            dumps,
+            recorded_ir: records.then(|| function.to_string()),
+            foreign: foreign.and_then(Result::ok),
+            time: started.elapsed(),
+        }
     }
 }
 

@@ -38,6 +38,7 @@ pub(super) fn run(vm: &mut Vm, frame: &mut Frame, mut resume: Resume) -> Result<
 
 /// Runs instructions until the frame returns or one of them fails.
 #[inline(never)]
+#[unsafe(link_section = "rutile_interpreter")]
 fn execute(vm: &mut Vm, frame: &mut Frame, stack: Stack) -> Result<Value> {
     instruction_loop::<false>(vm, frame, stack, &mut None)
 }

@@ -1,4 +1,6 @@
 //! The interpreter: entering code, whichever tier runs it, and setting up frames.
+//!
+//! Its main functions share a link section, which is how `--jit-stats` tells their time from the runtime's.
 
 mod dispatch;
 pub mod operators;
@@ -127,6 +129,7 @@ impl Vm {
     }
 
     #[inline(never)]
+    #[unsafe(link_section = "rutile_interpreter")]
     unsafe fn interpret(
         &mut self,
         code: Gc<Code>,

@@ -32,6 +32,7 @@ pub(super) fn send(
 }
 
 #[inline(never)]
+#[unsafe(link_section = "rutile_interpreter")]
 fn send_and_fill(
     vm: &mut Vm,
     frame: &Frame,
@@ -48,6 +49,7 @@ fn send_and_fill(
 }
 
 #[inline(never)]
+#[unsafe(link_section = "rutile_interpreter")]
 pub(super) fn send_operator(
     vm: &mut Vm,
     frame: &Frame,
