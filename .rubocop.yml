@@ -12,7 +12,7 @@ Lint:
   Enabled: true
 
 # Tests use odd corners of the language on purpose.
-Lint/AmbiguousBlockAssociation: { Exclude: [tests/**/*] }
+Lint/AmbiguousBlockAssociation: { Exclude: [tests/**/*, benches/**/*] }
 Lint/BinaryOperatorWithIdenticalOperands: { Exclude: [tests/**/*] }
 Lint/DuplicateMethods: { Exclude: [tests/**/*] }
 Lint/EmptyExpression: { Exclude: [tests/**/*] }
