@@ -48,6 +48,8 @@ pub struct ClassData {
     pub class_variables: RefCell<Table<Value>>,
     pub(super) ivars: Cell<Option<Object>>,
     pub allocator: Cell<Allocator>,
+    /// Those of a Struct or Data class, which its subclasses share.
+    pub members: Cell<Option<Gc<super::Members>>>,
     /// The shape and number of slots that plain instances start with, once there has been one.
     layout: Cell<Option<(ShapeId, u16)>>,
     /// The kind of its instances' cells, once a call site has met one.
@@ -67,6 +69,7 @@ impl Managed for ClassData {
         tracer.visit(&self.attached);
         tracer.visit(&self.segment);
         tracer.visit(&self.ivars);
+        tracer.visit(&self.members);
         self.methods.borrow().values().for_each(|method| tracer.visit(method));
         self.method_cache.borrow().values().for_each(|method| tracer.visit(method));
         self.constants.borrow().values().for_each(|constant| tracer.visit(constant));
@@ -135,6 +138,7 @@ impl Heap {
             class_variables: RefCell::default(),
             ivars: Cell::new(None),
             allocator: Cell::new(Allocator::Plain),
+            members: Cell::new(None),
             layout: Cell::new(None),
             instance_kind: Cell::new(None),
             singleton_surprises: Cell::new(0),
@@ -168,6 +172,7 @@ impl Heap {
     fn link_superclass(&self, class: Class, superclass: Class) {
         class.superclass.set(Some(superclass));
         class.allocator.set(superclass.allocator.get());
+        class.members.set(superclass.members.get());
         class.write_barrier(self);
         superclass.descendants.borrow_mut().push(class.id);
         self.assumptions.break_one(Assumption::NoSubclasses(superclass.id));

@@ -1,8 +1,8 @@
 //! What makes two keys of a Hash the same. Symbols, numbers, Strings and Arrays of those never dispatch.
 
 use super::{Error, Result, Vm};
-use crate::heap::{ClassId, Kind, Value};
-use crate::object::{Hash, HashCode, Heap, Position, Probe, Str, Symbol, Unpacked};
+use crate::heap::{Gc, ClassId, Kind, Value};
+use crate::object::{Class, Members, Hash, HashCode, Heap, Position, Probe, Str, Symbol, Unpacked};
 use crate::sym;
 use std::hash::BuildHasher;
 
@@ -79,12 +79,32 @@ impl Heap {
     /// `value.hash`, if that needs no call.
     #[inline(always)]
     fn undispatched_hash(&self, value: Value, depth: u32) -> Option<u64> {
-        let Some(cell) = value.cell() else { return Some(self.identity_hash(value)) };
+        value.cell().map_or_else(|| Some(self.identity_hash(value)), |cell| self.undispatched_cell_hash(cell, depth))
+    }
+
+    #[inline]
+    fn undispatched_cell_hash(&self, cell: crate::heap::Cell, depth: u32) -> Option<u64> {
+        let value = cell.value();
         match cell.class_id() {
             ClassId::STRING | ClassId::INTEGER | ClassId::FLOAT => self.builtin_hash(value, depth),
             ClassId::ARRAY if !self.is_redefined(ClassId::ARRAY, sym!("hash")) => self.builtin_hash(value, depth),
+            _ if let Some((class, members)) = self.with_struct_method(value, sym!("hash")) => {
+                let depth = depth.checked_sub(1)?;
+                members.values(self, value).try_fold(self.identity_hash(class.value()), |state, member| {
+                    Some(mix_hash(state, self.undispatched_hash(member, depth)?))
+                })
+            }
             _ => self.has_kernels(value, sym!("hash")).then(|| self.identity_hash(value)),
         }
+    }
+
+    /// The class and the members of a Struct or Data whose method of this name is still the core library's.
+    #[inline]
+    fn with_struct_method(&self, value: Value, name: Symbol) -> Option<(Class, Gc<Members>)> {
+        let class = self.dispatch_class(value);
+        let members = class.members.get()?;
+        let method = self.find_method(class, name)?;
+        (method.is_builtin && !method.owner.is_module()).then_some((class.real(), members))
     }
 
     fn has_kernels(&self, value: Value, name: Symbol) -> bool {
@@ -109,6 +129,11 @@ impl Heap {
                 let mut verdicts =
                     a.as_slice(self).iter().zip(b.as_slice(self)).map(|(&a, &b)| self.undispatched_eql(a, b, depth));
                 a.len() == b.len() && verdicts.find(|&verdict| verdict != Some(true)).unwrap_or(Some(true))?
+            }
+            (Unpacked::Object(_), _) if let Some((class, members)) = self.with_struct_method(left, sym!("eql?")) => {
+                let (depth, pairs) = (depth.checked_sub(1)?, members.values(self, left).zip(members.values(self, right)));
+                let mut verdicts = pairs.map(|(a, b)| self.undispatched_eql(a, b, depth));
+                class == self.class_of(right) && verdicts.find(|&verdict| verdict != Some(true)).unwrap_or(Some(true))?
             }
             _ if left.class_id() <= ClassId::ARRAY || self.has_kernels(left, sym!("eql?")) => false,
             _ => return None,

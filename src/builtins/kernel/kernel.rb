@@ -40,8 +40,9 @@ module Kernel
   end
 
   def pp(*objects)
-    require "pp" # It replaces this method.
-    pp(*objects)
+    require "pp"
+    objects.each { |object| PP.pp(object) }
+    objects.size <= 1 ? objects.first : objects
   end
 end
 

@@ -28,22 +28,16 @@ fn xor(this: bool, other: bool) -> bool {
     this != other
 }
 
-/// The frozen Strings that `to_s` answers with.
-#[derive(Default)]
-struct Texts([std::cell::OnceCell<Str>; 3]);
-
-impl Trace for Texts {
-    fn trace(&self, tracer: &mut Tracer) {
-        self.0.iter().for_each(|text| tracer.visit(&text.get().copied()));
-    }
-}
-
 #[method(NilClass, "to_s", allocates)]
 #[method(TrueClass, "to_s" | "inspect", allocates)]
 #[method(FalseClass, "to_s" | "inspect", allocates)]
 fn to_s(heap: &Heap, this: Value) -> Str {
-    let index = usize::from(!this.is_nil()) + usize::from(this.is_truthy());
-    *heap.state::<Texts>().0[index].get_or_init(|| heap.ascii(["", "false", "true"][index]).frozen(heap))
+    let class = heap.dispatch_class(this);
+    heap.ivar(class, sym!("text")).and_then(Value::cast).unwrap_or_else(|| {
+        let text = heap.ascii(if this.is_nil() { "" } else if this.is_truthy() { "true" } else { "false" }).frozen(heap);
+        heap.set_ivar(class, sym!("text"), text);
+        text
+    })
 }
 
 #[method(NilClass, "inspect", allocates)]

@@ -65,7 +65,8 @@ fn compare(vm: &mut Vm, this: Value, other: Value) -> Result<Option<i64>> {
 
 #[method(Kernel, "hash", reads)]
 fn hash(heap: &Heap, this: Value) -> Value {
-    Value::from_hash(heap.identity_hash(this))
+    let by_value = this.is_integer().then(|| heap.quick_hash(this)).flatten();
+    Value::from_hash(by_value.unwrap_or_else(|| heap.identity_hash(this)))
 }
 
 #[method(Kernel, "nil?", pure)]

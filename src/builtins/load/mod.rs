@@ -21,6 +21,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 crate::core_source!("loading.rb");
+crate::core_library!("rutile/fallback/benchmark", "benchmark.rb");
+crate::core_library!("rutile/fallback/pp", "pp.rb");
 crate::core_library!("ripper", "ripper.rb");
 crate::core_library!("rbconfig", "rbconfig.rb");
 crate::core_library!("rbconfig/sizeof", "sizeof.rb");
@@ -142,6 +144,7 @@ pub fn require(vm: &mut Vm, name: Str) -> Result<bool> {
         Resolution::Loaded => Ok(false),
         Resolution::File(path) => require_file(vm, &path),
         Resolution::NativeExtension(path) => Err(installed::native_extension_error(vm, &path)),
+        Resolution::Missing if let Some(library) = feature.fallback_library() => require_core_library(vm, library),
         Resolution::Missing => Err(load_error(vm, name, installed::explain_absence(vm, &feature))),
     }
 }

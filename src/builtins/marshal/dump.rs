@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{MAJOR_VERSION, MINOR_VERSION, is_instance_of, is_visible_ivar, load, tag};
 use crate::builtins::prelude::*;
-use crate::builtins::{exception, module, regexp, structure};
+use crate::builtins::{exception, module, regexp};
 
 /// How many more levels of nesting are allowed, if there is a limit.
 type Depth = Option<u64>;
@@ -287,7 +287,7 @@ impl Dumper<'_> {
             }
         }
         let (class, regexp) = (self.vm.class_of(value), regexp::parts(value));
-        let members = value.cast::<Object>().and_then(|_| structure::members(self.vm, class));
+        let members = value.cast::<Object>().and_then(|_| class.members.get());
         let (base, encoding) = match value.unpack() {
             Unpacked::Class(module) => {
                 self.number(value);

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::input::Input;
 use super::{MAJOR_VERSION, MINOR_VERSION, is_instance_of, is_visible_ivar, tag};
 use crate::builtins::prelude::*;
-use crate::builtins::{exception, regexp, structure};
+use crate::builtins::{exception, regexp};
 use crate::vm::Lookup;
 
 /// No more room than this is reserved on the word of the data.
@@ -335,7 +335,7 @@ impl Loader<'_> {
         let refuse = |heap: &Heap, why: &str| {
             Error::type_error(format!("struct {} not compatible ({why})", class.describe(heap)))
         };
-        let members = structure::members(self.vm, class);
+        let members = class.members.get();
         let members =
             members.ok_or_else(|| Error::type_error(format!("class {} not a struct", class.describe(self.vm))))?;
         if self.input.count(self.vm)? != members.names.len() {

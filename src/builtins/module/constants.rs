@@ -45,6 +45,12 @@ fn resolve_path(
 
 #[method(Module, "const_get")]
 fn get(vm: &mut Vm, this: Class, name: Value, Opt(inherited): Opt<bool>) -> Result<Option<Value>> {
+    if let Some(name) = name.cast().or_else(|| Some(name.cast::<Str>()?.to_symbol(vm)))
+ && let Some(constant @ Constant { is_deprecated: false, loader: None, .. }) = this.own_constant(name)
+        && let Some(value) = constant.get()
+    {
+        return Ok(Some(value));
+    }
     let step = |vm: &mut Vm, scope, name, lookup| vm.constant(scope, name, lookup).map(Some);
     let last = resolve_path(vm, this, name, lookup(inherited), step)?;
     last.map_or(Ok(None), |(scope, name, lookup)| step(vm, scope, name, lookup))

@@ -6,7 +6,7 @@ use crate::object::{Body, Method};
 /// The core library's method `source` of `class`, as a method `name` of `target`.
 pub fn adopt_method(heap: &Heap, class: Class, source: Symbol, target: Class, name: Symbol) {
     if let Some(method) = heap.find_method(class, source) {
-        heap.add_method(target, Method { name, original_name: name, owner: target, ..(*method).clone() });
+        heap.add_method(target, Method { name, owner: target, ..(*method).clone() });
     }
 }
 
@@ -49,6 +49,7 @@ pub fn copy_module(vm: &mut Vm, original: Class) -> Result<Class> {
         vm.initialize_class(copy, Some(superclass));
     }
     copy.allocator.set(original.allocator.get());
+    copy.members.set(original.members.get());
     copy_tables(vm, original, copy, &[(original, copy)])?;
     copy_singleton_class(vm, original.value(), copy.value()).and(Ok(copy))
 }

@@ -9,6 +9,9 @@ pub fn is_identifier(name: &[u8]) -> bool {
 }
 
 pub(super) fn is_constant_text(name: &[u8]) -> bool {
+    if name.first().is_some_and(u8::is_ascii) {
+        return name[0].is_ascii_uppercase() && is_identifier(name);
+    }
     let first = name.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
     is_identifier(name) && first.is_some_and(|first| first.to_lowercase().ne([first]) || first.is_uppercase())
 }

@@ -29,10 +29,10 @@ fn new(vm: &mut Vm, class: Class, arguments: Args) -> Result<Value> {
         vm.call_with(instance, sym!("initialize"), arguments)?;
         return Ok(instance);
     }
-    if arguments.values.len() > members.len() {
-        return Err(Error::arity(arguments.values.len(), 0, Some(members.len())));
+    if arguments.values.len() > members.count() {
+        return Err(Error::arity(arguments.values.len(), 0, Some(members.count())));
     }
-    let keywords = members.to_hash(vm, arguments.values.iter().copied());
+    let keywords = super::to_hash(vm, &members, arguments.values.iter().copied());
     call_initialize(vm, instance, keywords, arguments.block)
 }
 
@@ -75,7 +75,7 @@ fn initialize(vm: &mut Vm, this: Value, Rest(arguments): Rest) -> Result<()> {
         _ => return Err(Error::arity(arguments.len(), 0, Some(0))),
     };
     // The Hash keeps the values alive.
-    let (mut values, unknown) = (Values::from_elem(Value::UNDEFINED, members.len()), vm.array(&[]));
+    let (mut values, unknown) = (Values::from_elem(Value::UNDEFINED, members.count()), vm.array(&[]));
     let keywords = keywords.copy(vm);
     for (key, value) in keywords.iter() {
         match position(vm, &members, key)? {
@@ -86,7 +86,7 @@ fn initialize(vm: &mut Vm, this: Value, Rest(arguments): Rest) -> Result<()> {
     std::hint::black_box(keywords);
     let missing = members.names.iter().zip(&values).filter(|(_, value)| value.is_undefined());
     let missing = vm.array_from(missing.map(|(&name, _)| name));
-    if !missing.is_empty() && (unknown.is_empty() || keywords.len() < members.len()) {
+    if !missing.is_empty() && (unknown.is_empty() || keywords.len() < members.count()) {
         return Err(vm.keyword_error("missing", missing));
     }
     if !unknown.is_empty() {

@@ -8,88 +8,21 @@ mod mutable;
 mod shortcuts;
 
 use crate::builtins::prelude::*;
-use crate::heap::ShapeId;
-use crate::object::{Allocator, Body, Place, Visibility};
+use crate::object::{Allocator, Body, Members, Visibility};
+use crate::vm::mix_hash;
 use smallvec::SmallVec;
-use std::cell::Cell;
 
 crate::core_source!("iterators.rb");
 
-/// The members of one class and its subclasses.
-pub struct Members {
-    pub names: Vec<Symbol>,
-    slots: Vec<Symbol>,
-    /// The last shape seen that has the members in its first slots.
-    usual_shape: Cell<Option<ShapeId>>,
-    keyword_init: Option<bool>,
-}
-
-impl Managed for Members {
-    const NAME: &'static str = "members";
-    const HAS_BARRIER: bool = true;
-
-    fn trace(&self, _: &mut Tracer) {}
-}
-
-/// The members of a class that `Struct.new` or `Data.define` made, or of a subclass of one.
-pub fn members(heap: &Heap, class: Class) -> Option<Gc<Members>> {
-    class.superclasses().find_map(|class| heap.ivar(class, sym!("members"))?.cast())
-}
-
+#[inline]
 fn members_of(heap: &Heap, instance: Value) -> Result<Gc<Members>> {
-    members(heap, heap.class_of(instance)).ok_or_else(|| Error::type_error("uninitialized struct"))
+    heap.dispatch_class(instance).members.get().ok_or_else(|| Error::type_error("uninitialized struct"))
 }
 
-impl Members {
-    fn len(&self) -> usize {
-        self.names.len()
-    }
-
-    pub fn get(&self, heap: &Heap, instance: Value, index: usize) -> Value {
-        if let Some(object) = instance.cast::<Object>()
-            && index < self.len()
-            && self.has_usual_shape(heap, object)
-        {
-            // SAFETY: the object's shape has this member in this slot.
-            return unsafe { object.read(Place::Inline(index as u16)) };
-        }
-        self.slots.get(index).and_then(|&slot| heap.ivar(instance, slot)).into()
-    }
-
-    /// Does not check for frozen.
-    pub fn set(&self, heap: &Heap, instance: Value, index: usize, value: Value) {
-        heap.set_ivar(instance, self.slots[index], value);
-    }
-
-    #[inline]
-    fn has_usual_shape(&self, heap: &Heap, object: Object) -> bool {
-        let shape = object.shape();
-        let is_in_place = |(&slot, index)| heap.shapes.place(shape, slot) == Some(Place::Inline(index));
-        let is_usual = self.usual_shape.get() == Some(shape) || self.slots.iter().zip(0..u16::MAX).all(is_in_place);
-        if is_usual {
-            self.usual_shape.set(Some(shape));
-        }
-        is_usual
-    }
-
-    fn values(&self, heap: &Heap, instance: Value) -> impl Iterator<Item = Value> {
-        (0..self.len()).map(move |index| self.get(heap, instance, index))
-    }
-
-    /// Sets every member, the missing ones to `nil`.
-    fn fill(&self, heap: &Heap, instance: Value, values: &[Value]) {
-        (0..self.len()).for_each(|index| self.set(heap, instance, index, values.get(index).copied().into()));
-    }
-
-    fn position(&self, name: Symbol) -> Option<usize> {
-        self.names.iter().position(|&known| known == name)
-    }
-
-    fn to_hash(&self, heap: &Heap, values: impl Iterator<Item = Value>) -> Hash {
-        let hash = heap.hash_with_capacity(self.len());
-        self.names.iter().zip(values).for_each(|(&name, value)| hash.set_symbol(heap, name, value));
-        hash
-    }
+fn to_hash(heap: &Heap, members: &Members, values: impl Iterator<Item = Value>) -> Hash {
+    let hash = heap.hash_with_capacity(members.count());
+    members.names.iter().zip(values).for_each(|(&name, value)| hash.push_symbol(heap, name, value));
+    hash
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -118,11 +51,11 @@ fn set_up(
     keyword_init: Option<bool>,
     body: Option<Proc>,
 ) -> Result<Class> {
-    let slots = (0..names.len()).map(|index| vm.symbols.intern(&format!("m{index}"))).collect();
-    let members = Gc::hidden(vm, Members { names, slots, usual_shape: Cell::new(None), keyword_init });
-    vm.set_ivar(class, sym!("members"), members);
+    let members = Members::new(vm, names, keyword_init);
+    class.members.set(Some(members));
+    class.write_barrier(vm);
     class.allocator.set(Allocator::Plain);
-    class.expect_slots(vm, members.len());
+    class.expect_slots(vm, members.count());
     shortcuts::install(vm, class, family, &members)?;
     for (&name, &slot) in members.names.iter().zip(&members.slots) {
         vm.define_method(class, name, Body::Reader(slot), Visibility::Public)?;
@@ -145,7 +78,7 @@ macro_rules! shared {
 
 shared! { ("__members", singleton, allocates)
     fn class_members(heap: &Heap, class: Class) -> Option<Array> {
-        Some(heap.array_from(members(heap, class)?.names.iter().copied()))
+        Some(heap.array_from(class.members.get()?.names.iter().copied()))
     }
 }
 
@@ -165,17 +98,17 @@ fn struct_values(heap: &Heap, this: Value) -> Result<Array> {
 #[primitive(allocates)]
 fn struct_to_h(heap: &Heap, this: Value) -> Result<Hash> {
     let members = members_of(heap, this)?;
-    Ok(members.to_hash(heap, members.values(heap, this)))
+    Ok(to_hash(heap, &members, members.values(heap, this)))
 }
 
 #[primitive(reads)]
 fn struct_name_at(heap: &Heap, this: Value, index: i64) -> Option<Symbol> {
-    members(heap, heap.class_of(this))?.names.get(index as usize).copied()
+    heap.class_of(this).members.get()?.names.get(index as usize).copied()
 }
 
 #[primitive(reads)]
 fn struct_value_at(heap: &Heap, this: Value, index: i64) -> Option<Value> {
-    Some(members(heap, heap.class_of(this))?.get(heap, this, index as usize))
+    Some(heap.class_of(this).members.get()?.get(heap, this, index as usize))
 }
 
 shared! { ("initialize_copy", private)
@@ -183,7 +116,7 @@ shared! { ("initialize_copy", private)
         if this != original {
             super::kernel::initialize_copy(vm, this, original)?;
             let members = members_of(vm, this)?;
-            (0..members.len()).for_each(|index| members.set(vm, this, index, members.get(vm, original, index)));
+            (0..members.count()).for_each(|index| members.set(vm, this, index, members.get(vm, original, index)));
             if vm.is_a(this, vm.core_class(sym!("Data"))) {
                 vm.freeze(this);
             }
@@ -209,7 +142,7 @@ fn compare(
     }
     let members = members_of(vm, this)?;
     let compare_members = |vm: &mut Vm| {
-        for index in 0..members.len() {
+        for index in 0..members.count() {
             if !same(vm, members.get(vm, this, index), members.get(vm, other, index))? {
                 return Ok(false);
             }
@@ -236,18 +169,14 @@ shared! { ("eql?")
 
 shared! { ("hash")
     fn hash(vm: &mut Vm, this: Value) -> Result<Value> {
-        let (members, seed) = (members_of(vm, this)?, u64::from(vm.class_of(this).id.0));
+        let (members, seed) = (members_of(vm, this)?, vm.identity_hash(vm.class_of(this).value()));
         let combine = |vm: &mut Vm| {
-            (0..members.len()).try_fold(seed, |code, index| {
-                let member = vm.hash_of(members.get(vm, this, index))?;
-                Ok(crate::vm::mix_hash(code, member))
-            })
+            (0..members.count()).try_fold(seed, |code, index| Ok(mix_hash(code, vm.hash_of(members.get(vm, this, index))?)))
         };
         if !members.values(vm, this).any(may_recur) {
             return combine(vm).map(Value::from_hash);
         }
-        let guarded = |vm: &mut Vm, is_recursive| if is_recursive { Ok(seed) } else { combine(vm) };
-        vm.guard_recursion(sym!("hash"), this, this, guarded).map(Value::from_hash)
+        super::hash::hash_of_container(vm, this, combine)
     }
 }
 
@@ -293,7 +222,7 @@ fn deconstruct_keys(
         return Err(Error::type_error(format!("wrong argument type {} (expected Array or nil)", vm.class_name(keys))));
     };
     let members = members_of(vm, this)?;
-    if keys.len() > members.len() {
+    if keys.len() > members.count() {
         return Ok(vm.hash());
     }
     let hash = vm.hash_with_capacity(keys.len());

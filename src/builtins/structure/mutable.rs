@@ -31,13 +31,13 @@ fn define(vm: &mut Vm, parent: Class, Rest(mut values): Rest, keywords: Keywords
 }
 
 #[method(Struct, "__keyword_init?", singleton, reads)]
-fn is_keyword_init(heap: &Heap, class: Class) -> Option<bool> {
-    super::members(heap, class)?.keyword_init
+fn is_keyword_init(class: Class) -> Option<bool> {
+    class.members.get()?.keyword_init
 }
 
 #[method(Struct, "__inspect", singleton, allocates)]
 fn inspect_class(heap: &Heap, class: Class) -> String {
-    class.describe(heap) + if is_keyword_init(heap, class) == Some(true) { "(keyword_init: true)" } else { "" }
+    class.describe(heap) + if is_keyword_init(class) == Some(true) { "(keyword_init: true)" } else { "" }
 }
 
 #[method(Struct, "initialize", private)]
@@ -51,7 +51,7 @@ fn initialize(vm: &mut Vm, this: Value, arguments: Args) -> Result<()> {
         _ => None,
     };
     let Some(keywords) = keywords else {
-        if values.len() > members.len() {
+        if values.len() > members.count() {
             return Err(Error::argument("struct size differs"));
         }
         members.fill(vm, this, values);
@@ -77,7 +77,7 @@ fn position(vm: &mut Vm, members: &Members, key: Value) -> Result<Option<usize>>
 }
 
 fn offset(members: &Members, index: i64) -> Result<usize> {
-    let size = members.len() as i64;
+    let size = members.count() as i64;
     if (-size..size).contains(&index) {
         return Ok(index.rem_euclid(size) as usize);
     }
@@ -112,7 +112,7 @@ fn set(vm: &mut Vm, this: Value, key: Value, value: Value) -> Result<Value> {
 
 #[method(Struct, "size" | "length", reads)]
 fn size(heap: &Heap, this: Value) -> usize {
-    super::members(heap, heap.class_of(this)).map_or(0, |members| members.len())
+    heap.class_of(this).members.get().map_or(0, |members| members.count())
 }
 
 #[method(Struct, "dig")]

@@ -7,6 +7,9 @@ use super::{Family, Members};
 use crate::builtins::module::{adopt_method, is_identifier, stand_in_module};
 use crate::builtins::prelude::*;
 use crate::object::{Body, Method, Visibility};
+use crate::vm::CoreDefinition;
+use std::cell::RefCell;
+use std::fmt::Write;
 
 /// Wider classes have only the general methods.
 const MAX_MEMBERS: usize = 40;
@@ -27,15 +30,21 @@ impl Template {
             let is_local = name.is_ascii() && is_identifier(name.as_bytes()) && name.starts_with(char::is_lowercase);
             (is_local && RESERVED_WORDS.split(' ').all(|word| word != name)).then(|| name.into_owned())
         };
-        Self { count: members.len(), keywords: members.names.iter().map(keyword).collect() }
+        Self { count: members.count(), keywords: members.names.iter().map(keyword).collect() }
     }
 
     /// The pattern once for each member, with `%i` as its index and `%k` as its keyword.
     fn each(&self, pattern: &str, separator: &str) -> String {
         let keyword = |index: usize| self.keywords.as_ref().map_or("", |keywords| &keywords[index]);
-        let parts =
-            (0..self.count).map(|index| pattern.replace("%i", &index.to_string()).replace("%k", keyword(index)));
-        parts.collect::<Vec<_>>().join(separator)
+        let mut text = String::with_capacity((pattern.len() + 16) * self.count);
+        for index in 0..self.count {
+            let mut pieces = pattern.split('%');
+            text.extend([if index == 0 { "" } else { separator }, pieces.next().unwrap_or_default()]);
+            for (mark, rest) in pieces.map(|piece| piece.split_at(1)) {
+                _ = if mark == "k" { write!(text, "{}{rest}", keyword(index)) } else { write!(text, "{index}{rest}") };
+            }
+        }
+        text
     }
 
     fn initialize(&self, family: Family, keyword_init: Option<bool>) -> Option<String> {
@@ -108,7 +117,25 @@ impl Template {
 }
 
 fn add_builtin(heap: &Heap, class: Class, name: Symbol, body: Body) {
-    heap.add_method(class, Method { is_builtin: true, ..Method::new(class, name, Visibility::Public, body) });
+    let visibility = if name == sym!("initialize") { Visibility::Private } else { Visibility::Public };
+    heap.add_method(class, Method { is_builtin: true, ..Method::new(class, name, visibility, body) });
+}
+
+/// The text of every definition made so far. Like the symbols that it mentions, it is never freed.
+#[derive(Default)]
+struct Sources(RefCell<foldhash::HashSet<&'static str>>);
+
+impl Trace for Sources {
+    fn trace(&self, _: &mut Tracer) {}
+}
+
+/// Adds a method that is compiled when it is first called.
+fn add_definition(heap: &Heap, module: Class, name: Symbol, source: String) {
+    let sources = heap.state::<Sources>();
+    let known = sources.0.borrow().get(&*source).copied();
+    let text = known.unwrap_or_else(|| source.leak());
+    sources.0.borrow_mut().insert(text);
+    add_builtin(heap, module, name, Body::Core(CoreDefinition { text, scope: heap.object_class().id }));
 }
 
 /// Includes a new stand-in for `owner` in `class`.
@@ -118,7 +145,7 @@ fn layer(heap: &Heap, class: Class, owner: Class) -> Result<Class> {
 }
 
 pub(super) fn install(vm: &mut Vm, class: Class, family: Family, members: &Members) -> Result<()> {
-    let template = (1..=MAX_MEMBERS).contains(&members.len()).then(|| Template::new(vm, members));
+    let template = (1..=MAX_MEMBERS).contains(&members.count()).then(|| Template::new(vm, members));
     install_class_methods(vm, class, family, template.as_ref())?;
     let Some(template) = template else { return Ok(()) };
     let values = template.each("@m%i", ", ");
@@ -132,13 +159,15 @@ pub(super) fn install(vm: &mut Vm, class: Class, family: Family, members: &Membe
         (listing, Some(format!("def {} = [{values}]", vm.symbols.text(listing)))),
         (sym!("with"), template.with().filter(|_| family == Family::Data)),
     ];
-    let wanted = definitions.into_iter().filter(|&(name, _)| vm.is_builtin(class, name));
-    let source = wanted.filter_map(|(_, source)| source).collect::<Vec<_>>().join("\n");
     let module = layer(vm, class, vm.core_class(root))?;
     for (index, &slot) in members.slots.iter().enumerate() {
         add_builtin(vm, module, vm.symbols.intern(&format!("__m{index}")), Body::Reader(slot));
     }
-    vm.run_core(source, module)?;
+    for (name, source) in definitions {
+        if let Some(source) = source.filter(|_| vm.is_builtin(class, name)) {
+            add_definition(vm, module, name, source);
+        }
+    }
     if family == Family::Struct && vm.is_builtin(class, sym!("deconstruct")) && vm.is_builtin(class, listing) {
         adopt_method(vm, module, listing, module, sym!("deconstruct"));
     }
@@ -162,7 +191,7 @@ fn install_class_methods(vm: &mut Vm, class: Class, family: Family, template: Op
         adopt_method(vm, singleton, sym!("__new"), constructors, sym!("new"));
         if let Some(source) = template.and_then(Template::data_new) {
             constructors = layer(vm, singleton, singleton)?;
-            vm.run_core(source, constructors)?;
+            add_definition(vm, constructors, sym!("new"), source);
         }
     }
     adopt_method(vm, constructors, sym!("new"), constructors, sym!("[]"));

@@ -147,6 +147,8 @@ impl Builder<'_> {
                 code = self.vm.binary_symbol_code(code, name);
             }
         }
+        // What `Method#to_proc` makes keeps its receiver.
+        let this = this.filter(|_| code.iseq.kind != crate::iseq::IseqKind::Method);
         let closure = this.map_or(closure, |this| {
             let changes =
                 [(Proc::CODE, self.constant(code)), (Proc::THIS, this), (Proc::DEFINEE, self.constant(Value::TRUE))];

@@ -61,7 +61,7 @@ macro_rules! core_library {
 pub struct CoreDefinition {
     pub text: &'static str,
     /// The class that it is written in.
-    scope: ClassId,
+    pub scope: ClassId,
 }
 
 #[derive(Default)]
