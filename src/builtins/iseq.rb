@@ -2,6 +2,13 @@
 
 class RubyVM
   class InstructionSequence
+    # Accepts the switches that only tune CRuby's optimiser, since they change no result.
+    def self.compile_option=(options)
+      tuning = %i[inline_const_cache peephole_optimization specialized_instruction operands_unification instructions_unification]
+      others = options.select { |_, setting| setting }.keys - tuning
+      raise NotImplementedError, "the compile option #{others.first} is not supported" unless others.empty?
+    end
+
     class << self
       def compile(source, file = nil, path = nil, line = 1, _options = nil)
         source = source.read if Primitive.is_a(source, ::IO)

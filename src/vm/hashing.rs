@@ -1,8 +1,8 @@
 //! What makes two keys of a Hash the same. Symbols, numbers, Strings and Arrays of those never dispatch.
 
 use super::{Error, Result, Vm};
-use crate::heap::{Gc, ClassId, Kind, Value};
-use crate::object::{Class, Members, Hash, HashCode, Heap, Position, Probe, Str, Symbol, Unpacked};
+use crate::heap::{ClassId, Gc, Kind, Value};
+use crate::object::{Class, Hash, HashCode, Heap, Members, Position, Probe, Str, Symbol, Unpacked};
 use crate::sym;
 use std::hash::BuildHasher;
 
@@ -131,9 +131,11 @@ impl Heap {
                 a.len() == b.len() && verdicts.find(|&verdict| verdict != Some(true)).unwrap_or(Some(true))?
             }
             (Unpacked::Object(_), _) if let Some((class, members)) = self.with_struct_method(left, sym!("eql?")) => {
-                let (depth, pairs) = (depth.checked_sub(1)?, members.values(self, left).zip(members.values(self, right)));
+                let (depth, pairs) =
+                    (depth.checked_sub(1)?, members.values(self, left).zip(members.values(self, right)));
                 let mut verdicts = pairs.map(|(a, b)| self.undispatched_eql(a, b, depth));
-                class == self.class_of(right) && verdicts.find(|&verdict| verdict != Some(true)).unwrap_or(Some(true))?
+                class == self.class_of(right)
+                    && verdicts.find(|&verdict| verdict != Some(true)).unwrap_or(Some(true))?
             }
             _ if left.class_id() <= ClassId::ARRAY || self.has_kernels(left, sym!("eql?")) => false,
             _ => return None,

@@ -34,7 +34,15 @@ fn xor(this: bool, other: bool) -> bool {
 fn to_s(heap: &Heap, this: Value) -> Str {
     let class = heap.dispatch_class(this);
     heap.ivar(class, sym!("text")).and_then(Value::cast).unwrap_or_else(|| {
-        let text = heap.ascii(if this.is_nil() { "" } else if this.is_truthy() { "true" } else { "false" }).frozen(heap);
+        let text = heap
+            .ascii(if this.is_nil() {
+                ""
+            } else if this.is_truthy() {
+                "true"
+            } else {
+                "false"
+            })
+            .frozen(heap);
         heap.set_ivar(class, sym!("text"), text);
         text
     })

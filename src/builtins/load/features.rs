@@ -62,7 +62,8 @@ impl Feature {
     /// The library inside the binary that stands in for it where it is not installed.
     pub fn fallback_library(&self) -> Option<&'static str> {
         let mut libraries = crate::vm::CORE_SOURCES.iter().filter_map(|source| source.library);
-        libraries.find(|library| library.strip_prefix("rutile/fallback/").is_some_and(|name| name.as_bytes() == self.stem))
+        libraries
+            .find(|library| library.strip_prefix("rutile/fallback/").is_some_and(|name| name.as_bytes() == self.stem))
     }
 
     fn allows(&self, extension: Extension) -> bool {

@@ -186,6 +186,18 @@ pub fn widen_search(heap: &Heap, feature: &Feature) -> bool {
     !folders.is_empty()
 }
 
+/// Runs a file. Ruby 3.1's `delegate.rb` undefines `=~` in a copy of Kernel, so Kernel has that method meanwhile.
+pub fn accommodate(vm: &mut Vm, path: &Path, run: impl FnOnce(&mut Vm) -> Result<()>) -> Result<()> {
+    let kernel = vm.core_class(sym!("Kernel"));
+    if !path.ends_with("3.1.0/delegate.rb") || kernel.own_method(sym!("=~")).is_some() {
+        return run(vm);
+    }
+    crate::builtins::module::adopt_method(vm, vm.class(ClassId::NIL), sym!("=~"), kernel, sym!("=~"));
+    let result = run(vm);
+    vm.remove_method(kernel, sym!("=~"));
+    result
+}
+
 fn has_rubygems(heap: &Heap) -> bool {
     let gem = heap.object_class().own_constant(sym!("Gem")).and_then(|constant| constant.get()?.cast::<Class>());
     gem.is_some_and(|gem| gem.own_constant(sym!("Specification")).is_some())

@@ -23,6 +23,7 @@ use std::time::Duration;
 crate::core_source!("loading.rb");
 crate::core_library!("rutile/fallback/benchmark", "benchmark.rb");
 crate::core_library!("rutile/fallback/pp", "pp.rb");
+crate::core_library!("forwardable/impl", "forwardable.rb");
 crate::core_library!("ripper", "ripper.rb");
 crate::core_library!("rbconfig", "rbconfig.rb");
 crate::core_library!("rbconfig/sizeof", "sizeof.rb");
@@ -165,7 +166,7 @@ fn require_file(vm: &mut Vm, path: &Path) -> Result<bool> {
     }
     let was_run = run_once(vm, path, |vm| {
         let source = read_source(vm, path)?;
-        vm.run_file(&source, paths::as_bytes(path), IseqKind::Top).map(drop)
+        installed::accommodate(vm, path, |vm| vm.run_file(&source, paths::as_bytes(path), IseqKind::Top).map(drop))
     })?;
     if was_run {
         loader.real_files.borrow_mut().insert(real, path.into());

@@ -192,7 +192,7 @@ class String
   def pretty_print(printer)
     return printer.text(inspect) if (pieces = lines).size <= 1
 
-    separator = lambda do
+    separator = -> do
       printer.text " +"
       printer.breakable
     end

@@ -46,7 +46,7 @@ fn resolve_path(
 #[method(Module, "const_get")]
 fn get(vm: &mut Vm, this: Class, name: Value, Opt(inherited): Opt<bool>) -> Result<Option<Value>> {
     if let Some(name) = name.cast().or_else(|| Some(name.cast::<Str>()?.to_symbol(vm)))
- && let Some(constant @ Constant { is_deprecated: false, loader: None, .. }) = this.own_constant(name)
+        && let Some(constant @ Constant { is_deprecated: false, loader: None, .. }) = this.own_constant(name)
         && let Some(value) = constant.get()
     {
         return Ok(Some(value));
