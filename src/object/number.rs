@@ -73,6 +73,23 @@ impl Heap {
             cell.value()
         }
     }
+
+    /// The Integer whose magnitude `fill` writes over `length` zero words, which spares a copy. The top ones may stay zero.
+    #[inline]
+    pub fn integer_in_place(&self, negative: bool, length: usize, fill: impl FnOnce(&mut [u64])) -> Value {
+        let flags = flag::FROZEN | if negative { flag::NEGATIVE } else { 0 };
+        let header = Header::new(Kind::Bignum, ClassId::INTEGER).with_flags(flags);
+        // SAFETY: the cell has room for the length and the words, and the collector reads neither.
+        unsafe {
+            let cell = self.allocate(header, bignum::WORDS + length * WORD);
+            cell.at::<u64>(bignum::WORDS).write_bytes(0, length);
+            let words = std::slice::from_raw_parts_mut(cell.at::<u64>(bignum::WORDS), length);
+            fill(words);
+            let used = words.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1);
+            cell.at::<usize>(bignum::LENGTH).write(used.max(1));
+            if used > 1 { cell.value() } else { self.integer_from_words(negative, words) }
+        }
+    }
 }
 
 impl Bignum {

@@ -217,6 +217,7 @@ class IO
 
     def binmode
       @binmode = true
+      @file.binmode if @is_open
       @encodings = [Encoding::BINARY, nil]
       self
     end

@@ -217,6 +217,10 @@ fn resolve(heap: &Heap, path: Path, base: Option<Path>, may_be_missing: bool) ->
                     Err(_) => break parent.join(".").canonicalize().map(|parent| parent.join(name)),
                 }
             }
+            // CRuby lets `..` step back out of a regular file.
+            (Err(error), Some(parent), None) if error.raw_os_error() == Some(libc::ENOTDIR) => {
+                break parent.canonicalize().map(|file| file.parent().unwrap_or(&file).to_owned());
+            }
             (resolved, ..) => break resolved,
         }
     };

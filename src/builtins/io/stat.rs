@@ -199,7 +199,6 @@ questions! {
     is_sticky "sticky?" -> bool = |status| status.mode() & libc::S_ISVTX != 0;
     is_owned "owned?" -> bool = |status| status.uid() == c::geteuid();
     is_group_owned "grpowned?" -> bool = |status| is_our_group(&status);
-    is_zero "zero?" -> bool = |status| status.size() == 0;
     nonzero_size "size?" -> Option<u64> = |status| Some(status.size()).filter(|&size| size > 0);
     world_readable "world_readable?" -> Option<u32> = |status| Some(status.mode() & 0o777).filter(|mode| mode & 4 != 0);
     world_writable "world_writable?" -> Option<u32> = |status| Some(status.mode() & 0o777).filter(|mode| mode & 2 != 0);
@@ -260,10 +259,15 @@ fn exists(_: Value, Subject(status, _): Subject) -> bool {
     status.is_ok()
 }
 
-#[method(File, "empty?", singleton)]
-#[method(FileTest, "empty?", module_function)]
+#[method(File::Stat, "zero?")]
+fn is_zero(this: Metadata) -> bool {
+    this.size() == 0
+}
+
+#[method(File, "zero?" | "empty?", singleton)]
+#[method(FileTest, "zero?" | "empty?", module_function)]
 fn is_empty(_: Value, Subject(status, _): Subject) -> bool {
-    status.is_ok_and(|status| status.size() == 0)
+    status.is_ok_and(is_zero)
 }
 
 #[method(File, "size", singleton)]

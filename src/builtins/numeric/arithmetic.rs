@@ -98,32 +98,32 @@ fn wide_sum(heap: &Heap, a: Value, b: Value, b_is_negative: bool) -> Value {
         with_magnitude(b, |b| {
             let (larger, smaller, negative) =
                 if compare_magnitudes(a, b).is_ge() { (a, b, a_is_negative) } else { (b, a, b_is_negative) };
-            let mut words = Words::with_capacity(larger.len() + 1);
-            words.extend_from_slice(larger);
-            words.push(0);
-            if a_is_negative == b_is_negative {
-                ripple(&mut words, smaller, u64::carrying_add);
-            } else {
-                ripple(&mut words, smaller, u64::borrowing_sub);
-            }
-            heap.integer_from_words(negative, &words)
+            heap.integer_in_place(negative, larger.len() + 1, |words| {
+                if a_is_negative == b_is_negative {
+                    ripple(words, larger, smaller, u64::carrying_add);
+                } else {
+                    ripple(words, larger, smaller, u64::borrowing_sub);
+                }
+            })
         })
     })
 }
 
+/// `words` is one longer than `long`. Within a run of fixed length, the carry stays in the processor's flag.
 #[inline(always)]
-fn ripple(words: &mut [u64], operand: &[u64], step: impl Fn(u64, u64, bool) -> (u64, bool)) {
-    let (low, high) = words.split_at_mut(operand.len());
+fn ripple(words: &mut [u64], long: &[u64], short: &[u64], step: impl Fn(u64, u64, bool) -> (u64, bool)) {
+    const RUN: usize = 16;
     let mut carry = false;
-    for (word, &other) in low.iter_mut().zip(operand) {
-        (*word, carry) = step(*word, other, carry);
-    }
-    for word in high {
-        if !carry {
-            break;
+    let runs = words.as_chunks_mut::<RUN>().0.iter_mut().zip(long.as_chunks::<RUN>().0).zip(short.as_chunks::<RUN>().0);
+    for ((words, long), short) in runs {
+        for at in 0..RUN {
+            (words[at], carry) = step(long[at], short[at], carry);
         }
-        (*word, carry) = step(*word, 0, carry);
     }
+    for at in short.len() - short.len() % RUN..long.len() {
+        (words[at], carry) = step(long[at], short.get(at).copied().unwrap_or(0), carry);
+    }
+    words[long.len()] = carry.into();
 }
 
 fn compare_magnitudes(a: &[u64], b: &[u64]) -> Ordering {
@@ -159,15 +159,15 @@ fn wide_product(heap: &Heap, a: Value, b: Value) -> Value {
                 let product = if a == b { long.sqr() } else { long * UBig::from_words(short) };
                 return heap.integer_from_words(negative, product.as_words());
             }
-            let mut words = Words::from_elem(0, long.len() + short.len());
-            for (row, &factor) in short.iter().enumerate() {
-                let mut carry = 0;
-                for (word, &digit) in words[row..].iter_mut().zip(long) {
-                    (*word, carry) = digit.carrying_mul_add(factor, carry, *word);
+            heap.integer_in_place(negative, long.len() + short.len(), |words| {
+                for (row, &factor) in short.iter().enumerate() {
+                    let mut carry = 0;
+                    for (word, &digit) in words[row..].iter_mut().zip(long) {
+                        (*word, carry) = digit.carrying_mul_add(factor, carry, *word);
+                    }
+                    words[row + long.len()] = carry;
                 }
-                words[row + long.len()] = carry;
-            }
-            heap.integer_from_words(negative, &words)
+            })
         })
     })
 }
@@ -211,13 +211,13 @@ pub fn shift_left(heap: &Heap, integer: Value, count: usize) -> Value {
     match integer.as_i128() {
         Some(number) if count < 127 && (number << count) >> count == number => heap.int128(number << count),
         _ => with_magnitude(integer, |magnitude| {
-            let mut words = Words::from_elem(0, count / 64 + magnitude.len() + 1);
-            let mut carry = 0;
-            for (word, &digit) in words[count / 64..].iter_mut().zip(magnitude.iter().chain(&[0])) {
-                let shifted = u128::from(digit) << (count % 64);
-                (*word, carry) = (shifted as u64 | carry, (shifted >> 64) as u64);
-            }
-            heap.integer_from_words(is_negative(integer), &words)
+            heap.integer_in_place(is_negative(integer), count / 64 + magnitude.len() + 1, |words| {
+                let mut carry = 0;
+                for (word, &digit) in words[count / 64..].iter_mut().zip(magnitude.iter().chain(&[0])) {
+                    let shifted = u128::from(digit) << (count % 64);
+                    (*word, carry) = (shifted as u64 | carry, (shifted >> 64) as u64);
+                }
+            })
         }),
     }
 }

@@ -97,9 +97,14 @@ module Process
     Primitive.set_last_status(found && Process::Status.__new(*found))&.pid
   end
 
-  def waitpid(pid = -1, flags = 0) = Process.wait(pid, flags)
   def wait2(pid = -1, flags = 0) = (pid = Process.wait(pid, flags)) && [pid, $?]
-  def waitpid2(pid = -1, flags = 0) = Process.wait2(pid, flags)
+  alias waitpid wait
+  alias waitpid2 wait2
+
+  class << self
+    alias waitpid wait
+    alias waitpid2 wait2
+  end
 
   def waitall
     children = []

@@ -1,6 +1,6 @@
 # Laws that must hold for random Integers of every width.
 random = Random.new(20)
-widths = [8, 61, 62, 63, 64, 65, 126, 127, 128, 129, 300, 700]
+widths = [8, 61, 62, 63, 64, 65, 126, 127, 128, 129, 300, 700, 1024, 2500]
 failures = Array.new(150) do
   a, b = Array.new(2) { (random.rand(1 << widths.sample(random:)) + 1) * [1, -1].sample(random:) }
   quotient, modulus = a.divmod(b)
