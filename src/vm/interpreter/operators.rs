@@ -362,5 +362,17 @@ pub fn extreme(vm: &mut Vm, slot: &Slot, method: ArrayMethod, values: &[Value]) 
         let (values, order) = (values.iter().copied(), |value: &Value| value.bits() as i64);
         return Ok(if method == ArrayMethod::Max { values.max_by_key(order) } else { values.min_by_key(order) }.into());
     }
+    // Unlike `Array#max`, the literal form does not pass over a NaN.
+    if types == Types::FLOAT && !vm.is_redefined(ClassId::ARRAY, name) && !vm.is_redefined(ClassId::FLOAT, sym!("<=>"))
+    {
+        return values[1..].iter().try_fold(values[0], |best, &next| {
+            match next.as_float().partial_cmp(&best.as_float()) {
+                Some(order) => {
+                    Ok(if order.is_ne() && order.is_gt() == (method == ArrayMethod::Max) { next } else { best })
+                }
+                None => Err(Error::argument(format!("comparison of Float with {} failed", vm.inspect_text(best)?))),
+            }
+        });
+    }
     vm.call(vm.array(values), name, &[])
 }
