@@ -1,4 +1,6 @@
 //! Libraries inside the binary, which `require` finds.
 
+mod digest;
+mod escape;
 mod json;
 mod stringio;

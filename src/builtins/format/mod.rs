@@ -289,7 +289,9 @@ impl Formatter<'_> {
                 }
                 b'a' | b'A' | b'b' | b'B' | b'c' | b'd' | b'e' | b'E' | b'f' | b'g' | b'G' | b'i' | b'o' | b'p'
                 | b's' | b'u' | b'x' | b'X' => break byte,
-                b' '..=b'~' => return fail(format!("malformed format string - %{}", char::from(byte))),
+                _ if byte.is_ascii_graphic() => {
+                    return fail(format!("malformed format string - %{}", char::from(byte)));
+                }
                 _ => return fail("malformed format string"),
             }
         };

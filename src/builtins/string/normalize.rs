@@ -5,6 +5,8 @@ use crate::builtins::encoding::transcode;
 use crate::builtins::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 
+type Normalizer = fn(&str) -> String;
+
 #[method(String, "unicode_normalize")]
 fn normalize(vm: &mut Vm, this: Str, Opt(form): Opt<Value>) -> Result<Str> {
     let encoding = this.encoding();
@@ -18,7 +20,7 @@ fn normalize(vm: &mut Vm, this: Str, Opt(form): Opt<Value>) -> Result<Str> {
         )));
     }
     let form = form.unwrap_or(sym!("nfc").value());
-    let forms: [(Symbol, fn(&str) -> String); 4] = [
+    let forms: [(Symbol, Normalizer); 4] = [
         (sym!("nfc"), |text| text.nfc().collect()),
         (sym!("nfd"), |text| text.nfd().collect()),
         (sym!("nfkc"), |text| text.nfkc().collect()),

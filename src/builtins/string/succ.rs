@@ -78,7 +78,7 @@ pub fn succ(heap: &Heap, this: Str) -> Str {
     let encoding = this.encoding();
     let out = heap.string(this.bytes(heap), encoding);
     if this.is_ascii(heap)
-        && let Some(&last @ (b'0'..b'9' | b'a'..b'z' | b'A'..b'Z')) = this.bytes(heap).last()
+        && let Some(&last @ (b'0'..=b'8' | b'a'..=b'y' | b'A'..=b'Y')) = this.bytes(heap).last()
     {
         out.edit(heap, |bytes| bytes[bytes.len() - 1] = last + 1);
         out.set_code_range(CodeRange::Ascii);

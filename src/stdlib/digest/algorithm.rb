@@ -1,0 +1,2 @@
+# Every algorithm comes with Digest itself.
+require "digest"
