@@ -87,6 +87,7 @@ fn check(path: &Path, scratch: &Path, mode: Mode) -> Result<(), Failed> {
     }
 
     let mut command = support::rutile();
+    command.env("RUTILE_STDLIB", "none");
     match mode {
         Mode::Interpreted => command.arg("--no-jit"),
         Mode::Compiled => command.args(support::EAGER),

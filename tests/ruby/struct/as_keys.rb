@@ -1,7 +1,7 @@
 # Structs are equal as keys exactly when their members are, however deep, and whichever way the Hash looks them up.
 Pair = Struct.new(:left, :right)
 Node = Data.define(:left, :right)
-Custom = Struct.new(:left, :right) { def hash = super }
+Custom = Struct.new(:left, :right) { def hash = super ^ 1 }
 
 def tree(random, depth)
   return [1, 1.0, "a", :a, nil, 2**70].sample(random:).dup if depth == 0 || random.rand(4) == 0
