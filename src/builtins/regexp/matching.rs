@@ -111,6 +111,19 @@ fn regexp_captures(vm: &mut Vm, regexp: Gc<Regexp>, subject: Str) -> Result<Valu
     Ok(searcher.find(vm, 0, Direction::Forward)?.then(|| scanned(vm, &searcher)).into())
 }
 
+/// Like `regexp_captures`, and puts `filler` in place of the match.
+#[primitive]
+fn regexp_take(vm: &mut Vm, regexp: Gc<Regexp>, subject: Str, filler: Str) -> Result<Value> {
+    vm.check_frozen(subject)?;
+    let mut searcher = Searcher::of_regexp(vm, &regexp, subject)?;
+    if !searcher.find(vm, 0, Direction::Forward)? {
+        return Ok(Value::NIL);
+    }
+    let captures = scanned(vm, &searcher);
+    subject.splice(vm, searcher.found.clone(), filler.bytes(vm));
+    Ok(captures)
+}
+
 #[inline]
 fn to_regexp(vm: &mut Vm, pattern: Needle) -> Result<Gc<Regexp>> {
     match pattern {

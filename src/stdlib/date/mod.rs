@@ -1,0 +1,7 @@
+//! The `date` library: Date and DateTime.
+
+crate::core_library!("date", "date.rb");
+crate::core_library!("date", "date_time.rb");
+crate::core_library!("date", "fields.rb");
+crate::core_library!("date", "parse.rb");
+crate::core_library!("date", "strptime.rb");
