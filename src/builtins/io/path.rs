@@ -111,7 +111,11 @@ fn extname(heap: &Heap, _: Value, path: Path) -> Str {
 }
 
 #[method(File, "join", singleton)]
-fn join(vm: &mut Vm, class: Value, Rest(parts): Rest) -> Result<Str> {
+fn file_join(vm: &mut Vm, _: Value, Rest(parts): Rest) -> Result<Str> {
+    join(vm, parts)
+}
+
+fn join(vm: &mut Vm, parts: &[Value]) -> Result<Str> {
     let joined = vm.string_with_capacity(64, Encoding::US_ASCII);
     for (index, &part) in parts.iter().enumerate() {
         let part = match part.unpack() {
@@ -121,7 +125,7 @@ fn join(vm: &mut Vm, class: Value, Rest(parts): Rest) -> Result<Str> {
             Unpacked::Array(nested) => vm.guard_recursion(sym!("join"), nested, Value::NIL, |vm, is_recursive| {
                 vm.check_stack()?;
                 let parts = ValueVec::from_slice(vm, nested.as_slice(vm));
-                if is_recursive { Err(Error::argument("recursive array")) } else { join(vm, class, Rest(&parts)) }
+                if is_recursive { Err(Error::argument("recursive array")) } else { join(vm, &parts) }
             })?,
             _ => vm.convert::<Path>(part)?.0,
         };

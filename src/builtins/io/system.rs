@@ -73,7 +73,9 @@ impl FromValue for Interval {
 
 #[primitive]
 fn warn_at_caller(vm: &mut Vm, message: Str) -> Result<()> {
-    vm.warn(message.text(vm).into_owned())
+    // The text is copied, since warning runs Ruby code.
+    let text = String::from(message.text(vm));
+    vm.warn(text)
 }
 
 /// The names and values of these constants of the C library.
