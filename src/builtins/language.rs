@@ -92,11 +92,14 @@ fn raise_type_error(vm: &mut Vm, message: Str) -> Result<Value> {
 /// In the reason, each `%p` inspects the next detail and each `%l` gives its length.
 #[primitive]
 fn raise_pattern_mismatch(vm: &mut Vm, subject: Value, reason: Str, Rest(details): Rest) -> Result<Value> {
-    let (mut message, reason) = (vm.inspect_text(subject)?, reason.text(vm).into_owned());
-    let mut pieces = reason.split('%');
-    if !reason.is_empty() {
-        message.extend([": ", pieces.next().unwrap_or_default()]);
+    let reason = reason.text(vm).into_owned();
+    if reason.is_empty() {
+        // Where several patterns have failed, the subject itself is the message, and nil means none.
+        let message = if subject.is_nil() { sym!("NoMatchingPatternError").value() } else { subject };
+        return Err(Error::new(sym!("NoMatchingPatternError"), vm.to_s(message)?.text(vm).into_owned()));
     }
+    let mut pieces = reason.split('%');
+    let mut message = format!("{}: {}", vm.inspect_text(subject)?, pieces.next().unwrap_or_default());
     for (piece, &detail) in pieces.zip(details) {
         match detail.cast::<Array>() {
             Some(array) if piece.starts_with('l') => message += &array.len().to_string(),

@@ -76,6 +76,9 @@ impl Entry {
         let is_proc_call =
             matches!(self, Self::Native(builtin) if builtin.class == sym!("Proc") && name == sym!("call"));
         let is_class_new = matches!(self, Self::Code(code, _) if name == sym!("new") && code.method.is_some_and(|method| method.owner.id == Heap::CLASS_CLASS));
+        // CRuby indexes a Hash without a call.
+        let is_hash_index = (name == sym!("[]") || name == sym!("[]="))
+            && matches!(self, Self::Native(builtin) if builtin.class == sym!("Hash"));
         let transparent = [
             sym!("raise"),
             sym!("send"),
@@ -85,7 +88,8 @@ impl Entry {
             sym!("caller_locations"),
         ];
         let text = heap.symbols.bytes(name);
-        let is_hidden = is_proc_call || is_class_new || transparent.contains(&name) || text.starts_with(b"__");
+        let is_hidden =
+            is_proc_call || is_class_new || is_hash_index || transparent.contains(&name) || text.starts_with(b"__");
         !is_hidden && (!is_called_by_core || name == sym!("each") || name == sym!("initialize"))
     }
 
@@ -168,6 +172,8 @@ impl Backtrace {
             let shows = is_users || entry.shows(heap, is_called_by_core);
             if let Some((code, pc)) = position.filter(|_| shows) {
                 let (label, base_label) = entry.labels(heap);
+                // To a program these are singleton methods of ENV, which have no qualifier.
+                let label = if label.starts_with("Process::Environment#") { base_label.clone() } else { label };
                 let (path, real_path) = (code.script.path, code.script.real_path.get());
                 locations.push(Location { path, real_path, line: code.line_at(pc), label, base_label });
             }

@@ -134,7 +134,13 @@ impl Vm {
     /// What `Module#const_missing` raises.
     pub fn uninitialized_constant(&mut self, scope: Class, name: Symbol) -> Error {
         let prefix = if scope.real() == self.object_class() { String::new() } else { self.chosen_name(scope) + "::" };
-        Error::name(format!("uninitialized constant {prefix}{}", self.symbols.text(name)), name, scope)
+        // These stay undefined, because libraries choose their single-threaded code by `defined?(Ractor)`.
+        let note = match (prefix.as_str(), &*self.symbols.text(name)) {
+            (_, "Ractor") => " (Rutile does not support Ractors; use Thread or fork)",
+            ("Ruby::", "Box") => " (Rutile does not support Ruby::Box)",
+            _ => "",
+        };
+        Error::name(format!("uninitialized constant {prefix}{}{note}", self.symbols.text(name)), name, scope)
     }
 
     /// The entry that a look-up would come to first. It loads nothing.

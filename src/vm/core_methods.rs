@@ -31,7 +31,7 @@ fn public_send(vm: &mut Vm, this: Value, args: Args) -> Result<Value> {
     vm.call_public(this, name, args)
 }
 
-#[method(Kernel, "block_given?", module_function, frame)]
+#[method(Kernel, "block_given?" | "iterator?", module_function, frame)]
 fn is_block_given(vm: &mut Vm, _: Value) -> bool {
     vm.caller_frame().is_some_and(|frame| frame.home_block().is_some())
 }

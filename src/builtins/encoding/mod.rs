@@ -145,6 +145,7 @@ impl FromValue for Encoding {
 
 #[initializer(Encoding)]
 fn constants(vm: &mut Vm, class: Class) -> Result<()> {
+    vm.define_constant(class, sym!("UNICODE_VERSION"), vm.ascii("17.0.0").frozen(vm).value());
     let mut constant = String::new();
     for (encoding, object) in Encoding::all().zip(objects(vm).iter()) {
         for name in encoding.names().iter().filter(|name| name.as_bytes()[0].is_ascii_alphabetic()) {

@@ -16,7 +16,7 @@ module RbConfig
       "MAJOR" => major, "MINOR" => minor, "TEENY" => teeny, "PATCHLEVEL" => RUBY_PATCHLEVEL.to_s,
       "RUBY_PROGRAM_VERSION" => RUBY_VERSION, "RUBY_API_VERSION" => "#{major}.#{minor}", "ruby_version" => version,
       "RUBY_BASE_NAME" => "ruby", "RUBY_INSTALL_NAME" => program, "ruby_install_name" => program, "RUBY_SO_NAME" => program,
-      "UNICODE_VERSION" => "17.0.0", "UNICODE_EMOJI_VERSION" => "17.0",
+      "UNICODE_VERSION" => Encoding::UNICODE_VERSION.dup, "UNICODE_EMOJI_VERSION" => "17.0",
       "arch" => RUBY_PLATFORM, "sitearch" => RUBY_PLATFORM, "host" => triple, "build" => triple, "target" => triple,
       "host_cpu" => cpu, "build_cpu" => cpu, "target_cpu" => cpu, "host_vendor" => "pc", "target_vendor" => "pc",
       "host_os" => "#{os}-gnu", "build_os" => "#{os}-gnu", "target_os" => os, "host_alias" => "",

@@ -31,12 +31,12 @@ fn instance_eval(vm: &mut Vm, this: Value, arguments: Args) -> Result<Value> {
     evaluate(vm, this, Definee::Singleton, arguments)
 }
 
-#[method(Module, "module_eval" | "class_eval", frame)]
+#[method(Module, "class_eval" | "module_eval", frame)]
 fn module_eval(vm: &mut Vm, this: Class, arguments: Args) -> Result<Value> {
     evaluate(vm, this.value(), Definee::Class(this), arguments)
 }
 
-#[method(Module, "module_exec" | "class_exec")]
+#[method(Module, "class_exec" | "module_exec")]
 fn module_exec(vm: &mut Vm, this: Class, arguments: Args) -> Result<Value> {
     let block = arguments.block.ok_or_else(Error::no_block)?;
     vm.call_proc_as(block, this, Definee::Class(this), arguments.with_block(None))

@@ -46,6 +46,9 @@ class Method
   def <<(other) = to_proc << other
   def curry(count = nil) = to_proc.curry(count)
 
+  # No method is in a Ruby::Box.
+  def box = nil
+
   def __to_proc
     target = self
     Primitive.forwarding(->(*arguments, &block) { target.call(*arguments, &block) })

@@ -38,3 +38,11 @@ p(failure { { a: 1 } => { b: } })  # prints: "{a: 1}: key not found: :b"
 p(failure { { a: 1, b: 2 } => { a:, **nil } })  # prints: "{a: 1, b: 2}: rest of {b: 2} is not empty"
 p(failure { [1] => [*, 2, *] })  # prints: "[1]: [1] does not match to find pattern"
 p(failure { case 5; in 1 then 1; in 2 then 2; end })  # prints: "5"
+
+def one_or_two(value)
+  case value
+  in 1 then :one
+  in 2 then :two
+  end
+end
+p(["s", nil, ["s"]].map { |value| failure { one_or_two(value) } })  # prints: ["s", "NoMatchingPatternError", "[\"s\"]"]
