@@ -140,7 +140,7 @@ class Time
       end
       at += name == "hour" ? 2 : 3
     end
-    raise ArgumentError, "no time information in #{text.inspect}" unless clock_start
+    raise ArgumentError, "no time information" unless clock_start
 
     min, sec, digits = parts[4, 3]
     clock = text[clock_start..at]
