@@ -86,3 +86,9 @@ fn failures_keep_earlier_output_and_show_their_place() {
     assert_eq!((&*stdout, status), ("", 1));
     assert!(stderr.contains("> 1 | print 1; 2 +* 3\n    |               ^ "), "{stderr}");
 }
+
+#[test]
+fn tokens_and_the_tree_can_be_shown() {
+    assert!(printed(&["--dump=tokens", "-e", "p 1"], "").contains("1:2      INTEGER                  \"1\"\n"));
+    assert!(printed(&["--dump=parsetree", "-e", "p 1"], "").contains("@ IntegerNode (location: (1,2)-(1,3))"));
+}

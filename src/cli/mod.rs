@@ -63,7 +63,7 @@ fn open_script(options: &mut Options) -> options::Result<Option<MainScript>> {
         Action::Help => include_str!("help.txt").into(),
         Action::Version => version(),
         Action::Copyright => format!("{}\n", crate::builtins::load::COPYRIGHT),
-        Action::Run | Action::CheckSyntax | Action::DumpInstructions => String::new(),
+        _ => String::new(),
     };
     if !text.is_empty() {
         print(&text);
@@ -94,6 +94,10 @@ fn run(vm: &mut Vm, options: &Options, main: &MainScript) -> Result<Value> {
     if options.action == Action::Run {
         environment::require_libraries(vm, options)?;
     }
+    if let Action::DumpTokens | Action::DumpTree = options.action {
+        print(&dump_syntax(options.action, main)?);
+        return Ok(Value::NIL);
+    }
     let mut settings = vm.compile_options(IseqKind::Main, &main.path);
     settings.switches = options.switches;
     settings.encoding = options.source_encoding.unwrap_or(settings.encoding);
@@ -114,4 +118,22 @@ fn run(vm: &mut Vm, options: &Options, main: &MainScript) -> Result<Value> {
         }
     }
     Ok(Value::NIL)
+}
+
+fn dump_syntax(action: Action, main: &MainScript) -> Result<String> {
+    let text = crate::syntax::view(&main.source, &main.path, |tree| {
+        if action == Action::DumpTree {
+            return String::from_utf8_lossy(&tree.to_drawing()).into_owned();
+        }
+        let (lines, mut tokens) = (tree.lines(), crate::syntax::tokens(&main.source));
+        tokens.retain(|token| token.kind != "EOF");
+        tokens.sort_by_key(|token| token.bytes.start);
+        let rows = tokens.into_iter().map(|token| {
+            let (line, column) = lines.position(token.bytes.start as u32);
+            let text = options::text(main.source.get(token.bytes).unwrap_or_default());
+            format!("{:<8} {:<24} {text:?}\n", format!("{line}:{column}"), token.kind)
+        });
+        rows.collect()
+    });
+    text.map_err(|error| Error::new(sym!("SyntaxError"), error.message))
 }

@@ -35,6 +35,8 @@ pub enum Action {
     Run,
     CheckSyntax,
     DumpInstructions,
+    DumpTokens,
+    DumpTree,
     Help,
     Version,
     Copyright,
@@ -306,7 +308,9 @@ impl Options {
             "--version" => self.action = Action::Version,
             "--copyright" => self.action = Action::Copyright,
             "--dump" => {
-                self.action = match &*choice(&name, &text(&value()?), &["insns", "syntax"])? {
+                self.action = match &*choice(&name, &text(&value()?), &["tokens", "parsetree", "insns", "syntax"])? {
+                    "tokens" => Action::DumpTokens,
+                    "parsetree" => Action::DumpTree,
                     "insns" => Action::DumpInstructions,
                     _ => Action::CheckSyntax,
                 };

@@ -5,3 +5,4 @@ mod digest;
 mod escape;
 mod json;
 mod stringio;
+mod syntax;

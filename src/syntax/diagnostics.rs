@@ -55,9 +55,21 @@ pub struct Warning {
     pub verbose: bool,
 }
 
+/// What a function of Prism's writes to a buffer, and its result.
+pub(super) fn written<T>(write: impl FnOnce(*mut c_void) -> T) -> (Vec<u8>, T) {
+    // SAFETY: the buffer is read before it is freed.
+    unsafe {
+        let buffer = pm_buffer_new();
+        let result = write(buffer);
+        let text = std::slice::from_raw_parts(pm_buffer_value(buffer), pm_buffer_length(buffer)).to_vec();
+        pm_buffer_free(buffer);
+        (text, result)
+    }
+}
+
 impl Tree<'_> {
     pub(super) fn error(&self, path: &[u8]) -> Option<SyntaxError> {
-        // SAFETY: `self.result` keeps the parser and its diagnostics alive; the buffer is read before it is freed.
+        // SAFETY: `self.result` keeps the parser and its diagnostics alive.
         unsafe {
             let count = pm_parser_errors_size(self.parser);
             if count == 0 {
@@ -71,15 +83,13 @@ impl Tree<'_> {
                     &format!("syntax errors found: {first}, and {} more", count - 1),
                 ));
             }
-            let buffer = pm_buffer_new();
-            let kind = match pm_errors_format(self.parser, buffer, PLAIN_STYLE) {
+            let (text, level) = written(|buffer| pm_errors_format(self.parser, buffer, PLAIN_STYLE));
+            let kind = match level {
                 pm_error_level_t::PM_ERROR_LEVEL_ARGUMENT => SyntaxErrorKind::Argument,
                 pm_error_level_t::PM_ERROR_LEVEL_LOAD => SyntaxErrorKind::Load,
                 _ => SyntaxErrorKind::Syntax,
             };
-            let text = std::slice::from_raw_parts(pm_buffer_value(buffer), pm_buffer_length(buffer));
-            let message = String::from_utf8_lossy(text).into_owned();
-            pm_buffer_free(buffer);
+            let message = String::from_utf8_lossy(&text).into_owned();
             Some(SyntaxError { message, kind, is_incomplete: pm_parser_continuable(self.parser) })
         }
     }

@@ -1,8 +1,10 @@
 //! Parsing, by Prism, and its diagnostics in the form that CRuby prints.
 
 mod diagnostics;
+mod views;
 
 pub use diagnostics::{SyntaxError, SyntaxErrorKind, Warning};
+pub use views::{Token, tokens};
 
 use ruby_prism::{Node, ParseOptions, ParseResult, ProgramNode};
 use ruby_prism_sys::pm_parser_t;
@@ -17,6 +19,7 @@ unsafe extern "C" {
 pub struct Tree<'a> {
     result: ParseResult<'a>,
     parser: *const pm_parser_t,
+    root: *const ruby_prism_sys::pm_node_t,
 }
 
 impl<'a> Tree<'a> {
@@ -26,8 +29,10 @@ impl<'a> Tree<'a> {
             return Err(SyntaxError::at(path, 1, "source is larger than 4 GB"));
         }
         let result = ruby_prism::parse_with_options(source, options);
-        let Node::ProgramNode { parser, .. } = result.node() else { unreachable!("Prism always returns a program") };
-        let tree = Self { result, parser };
+        let Node::ProgramNode { parser, pointer, .. } = result.node() else {
+            unreachable!("Prism always returns a program")
+        };
+        let tree = Self { result, parser, root: pointer.cast() };
         tree.error(path).map_or(Ok(tree), Err)
     }
 
@@ -81,6 +86,7 @@ impl Lines<'_> {
 
 /// Enough for Prism at its own limit of nesting.
 const STACK_SIZE: usize = 16 << 20;
+const STACK_PER_BYTE: usize = 256;
 const STACK_MARGIN: usize = 256 << 10;
 
 /// Tells a recursive walk of a tree when to give up.
@@ -108,4 +114,17 @@ pub fn with_deep_stack<T>(work: impl FnOnce(StackLimit) -> T) -> Option<T> {
     let result = corosensei::on_stack(&mut stack, || work(StackLimit(stack_address() - (STACK_SIZE - STACK_MARGIN))));
     SPARE.set(Some(stack));
     Some(result)
+}
+
+/// Parses a whole program, and shows its tree to one of Prism's printers. Those recurse without a limit of their own.
+pub fn view<T>(source: &[u8], path: &[u8], show: impl FnOnce(&Tree) -> T) -> Result<T, SyntaxError> {
+    let options = ruby_prism::Options::default()
+        .version(ruby_prism::Version::CRuby4_0)
+        .filepath(&String::from_utf8_lossy(path).replace('\0', ""))
+        .partial_script(true)
+        .build();
+    // No tree is deeper than its text is long, and only the pages that are touched cost anything.
+    let stack = corosensei::stack::DefaultStack::new(STACK_SIZE + source.len().saturating_mul(STACK_PER_BYTE));
+    let stack = stack.map_err(|_| SyntaxError::at(path, 1, "not enough memory to show the tree"))?;
+    corosensei::on_stack(stack, || Tree::parse(source, path, &options).map(|tree| show(&tree)))
 }

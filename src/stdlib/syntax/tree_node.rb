@@ -1,0 +1,53 @@
+# RubyVM::AbstractSyntaxTree and its nodes.
+
+module RubyVM::AbstractSyntaxTree
+  def self.parse(source)
+    require "rutile/source"
+    Translation.new(RubyVM::Source.new(source)).program
+  end
+
+  def self.parse_file(path) = parse(File.read(path, encoding: "UTF-8"))
+  def self.of(*, **) = raise("cannot get AST for ISEQ compiled by Prism")
+
+  class Node
+    # The kinds whose children `pp` shows by name.
+    FIELDS = {
+      SCOPE: %w[tbl args body], DEFN: %w[mid body],
+      ARGS: %w[pre_num pre_init opt first_post post_num post_init rest kw kwrest block]
+    }.freeze
+
+    attr_reader :type, :children, :start, :stop
+
+    def initialize(source, type, start, stop, children)
+      @source = source
+      @type = type
+      @start = start
+      @stop = stop
+      @children = children
+    end
+
+    def first_lineno = @source.position(@start)[0]
+    def first_column = @source.position(@start)[1]
+    def last_lineno = @source.position(@stop)[0]
+    def last_column = @source.position(@stop)[1]
+    def source = @source.slice(self)
+    def inspect = "#<#{self.class}:#{heading}>"
+
+    def pretty_print(printer)
+      printer.group(1, "(#{heading}", ")") do
+        children.each_with_index do |child, index|
+          printer.breakable
+          next printer.pp(child) unless FIELDS[type]
+
+          printer.text("#{FIELDS[type][index]}:")
+          printer.group(2) do
+            printer.breakable
+            printer.pp(child)
+          end
+        end
+      end
+    end
+
+    private def heading = "#{type}@#{first_lineno}:#{first_column}-#{last_lineno}:#{last_column}"
+  end
+end
