@@ -183,11 +183,15 @@ fn statistics_and_dumps_go_to_files() {
 
 #[test]
 fn time_is_attributed_to_the_tier_that_spent_it() {
-    let source = "def spin = (i = 0; i += 1 while i < 300_000)
-        spin until Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) > ($end ||= Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) + 0.2)";
-    run(source).reports("== hottest\n").reports("): compiled\n");
+    let source = "def spin = (i = 0; i += 1 while i < $turns)
+        $turns = ARGV[0].to_i
+        def now = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID)
+        2.times { spin }
+        finish = now + 0.3
+        spin until now > finish";
+    run_with(&PROMPT, &["-e", source, "20000000"]).reports("== hottest\n").reports("): compiled\n");
     let interpreted =
-        run_with(&["--jit-call-threshold=1000000000", "--jit-loop-threshold=1000000000"], &["-e", source]);
+        run_with(&["--jit-call-threshold=1000000000", "--jit-loop-threshold=1000000000"], &["-e", source, "50000"]);
     assert_eq!(interpreted.reports("-e:1 in Object#spin: interpreted\n").counter("compiled_percent"), 0);
 }
 

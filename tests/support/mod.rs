@@ -19,7 +19,7 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_rutile");
 pub const EAGER: [&str; 3] = ["--jit-sync", "--jit-call-threshold=1", "--jit-loop-threshold=1"];
 
 /// Long enough for an emulator on a busy machine.
-pub const TIME_LIMIT: Duration = Duration::from_secs(120);
+pub const TIME_LIMIT: Duration = Duration::from_secs(300);
 
 /// Output past this is dropped, so that a runaway program cannot fill memory.
 const OUTPUT_LIMIT: u64 = 64 << 20;
