@@ -31,6 +31,7 @@ Lint/NestedPercentLiteral: { Exclude: [tests/**/*] }
 Lint/FormatParameterMismatch: { Exclude: [tests/**/*] }
 Lint/UnusedBlockArgument: { Exclude: [tests/**/*] }
 Lint/UselessAssignment: { Exclude: [tests/**/*] }
+Lint/DeprecatedClassMethods: { Exclude: [tests/**/*] }
 Lint/ConstantDefinitionInBlock: { Exclude: [tests/**/*] }
 
 # The core library must have CRuby's hierarchy, method owners and results, even those of `initialize`.
