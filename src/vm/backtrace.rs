@@ -76,9 +76,14 @@ impl Entry {
         let is_proc_call =
             matches!(self, Self::Native(builtin) if builtin.class == sym!("Proc") && name == sym!("call"));
         let is_class_new = matches!(self, Self::Code(code, _) if name == sym!("new") && code.method.is_some_and(|method| method.owner.id == Heap::CLASS_CLASS));
-        // CRuby indexes a Hash without a call.
-        let is_hash_index = (name == sym!("[]") || name == sym!("[]="))
-            && matches!(self, Self::Native(builtin) if builtin.class == sym!("Hash"));
+        // CRuby runs these as instructions, without a frame.
+        let instructions = [
+            (sym!("Hash"), sym!("[]")),
+            (sym!("Hash"), sym!("[]=")),
+            (sym!("Array"), sym!("[]=")),
+            (sym!("Array"), sym!("<<")),
+        ];
+        let is_instruction = matches!(self, Self::Native(builtin) if instructions.contains(&(builtin.class, name)));
         let transparent = [
             sym!("raise"),
             sym!("send"),
@@ -89,7 +94,7 @@ impl Entry {
         ];
         let text = heap.symbols.bytes(name);
         let is_hidden =
-            is_proc_call || is_class_new || is_hash_index || transparent.contains(&name) || text.starts_with(b"__");
+            is_proc_call || is_class_new || is_instruction || transparent.contains(&name) || text.starts_with(b"__");
         !is_hidden && (!is_called_by_core || name == sym!("each") || name == sym!("initialize"))
     }
 
@@ -164,21 +169,27 @@ impl Backtrace {
     }
 
     pub fn locations(&self, heap: &Heap) -> Vec<Location> {
-        let mut locations = Vec::new();
+        let mut locations: Vec<Location> = Vec::new();
         let (mut position, mut is_called_by_core) = (None, false);
         for &entry in self.entries.iter().rev() {
             let is_users = entry.user_position().is_some();
             position = entry.user_position().or(position);
             let shows = is_users || entry.shows(heap, is_called_by_core);
+            // What a symbol's Proc or an Enumerator calls is the user's choice.
+            let mut forwards = matches!(entry, Entry::Code(code, _) if matches!(code.role, super::Role::SymbolProc(_)));
             if let Some((code, pc)) = position.filter(|_| shows) {
                 let (label, base_label) = entry.labels(heap);
+                forwards |= label == "Enumerator#each";
+                // `with_index` and its like go straight to the enumerated method.
+                if forwards && locations.last().is_some_and(|caller| caller.label.starts_with("Enumerator#")) {
+                    is_called_by_core = false;
+                    continue;
+                }
                 // To a program these are singleton methods of ENV, which have no qualifier.
                 let label = if label.starts_with("Process::Environment#") { base_label.clone() } else { label };
                 let (path, real_path) = (code.script.path, code.script.real_path.get());
                 locations.push(Location { path, real_path, line: code.line_at(pc), label, base_label });
             }
-            // What a symbol's Proc calls is the user's choice.
-            let forwards = matches!(entry, Entry::Code(code, _) if matches!(code.role, super::Role::SymbolProc(_)));
             is_called_by_core = !is_users && !forwards && (shows || is_called_by_core);
         }
         locations.into_iter().rev().skip(self.skip).take(self.limit.unwrap_or(usize::MAX)).collect()
