@@ -119,6 +119,12 @@ impl Gc<Code> {
     pub fn label(self, heap: &Heap) -> String {
         let home = self.home();
         let name = match home.method.filter(|_| home.iseq.kind == IseqKind::Method) {
+            Some(method)
+                if home.is_core
+                    && heap.find_method(method.owner, method.name).is_some_and(|found| found.is_shortcut) =>
+            {
+                format!("Enumerable#{}", heap.symbols.text(method.callee))
+            }
             Some(method) => format!("{}{}", qualifier(heap, method.owner).unwrap_or_default(), home.iseq.label),
             None => home.iseq.label.to_string(),
         };

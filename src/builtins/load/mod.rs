@@ -23,6 +23,7 @@ use std::time::Duration;
 crate::core_source!("loading.rb");
 crate::core_library!("rutile/fallback/benchmark", "benchmark.rb");
 crate::core_library!("rutile/fallback/pp", "pp.rb");
+crate::core_library!("rutile/pp_update", "pp_update.rb");
 crate::core_library!("forwardable/impl", "forwardable.rb");
 crate::core_library!("ripper", "ripper.rb");
 crate::core_library!("rbconfig", "rbconfig.rb");
@@ -143,7 +144,13 @@ pub fn require(vm: &mut Vm, name: Str) -> Result<bool> {
     }
     match resolve_anywhere(vm, &feature)? {
         Resolution::Loaded => Ok(false),
-        Resolution::File(path) => require_file(vm, &path),
+        Resolution::File(path) => {
+            let is_new = require_file(vm, &path)?;
+            if is_new && feature.fallback_library() == Some("rutile/fallback/pp") {
+                require_core_library(vm, "rutile/pp_update")?;
+            }
+            Ok(is_new)
+        }
         Resolution::NativeExtension(path) => Err(installed::native_extension_error(vm, &path)),
         Resolution::Missing if let Some(library) = feature.fallback_library() => require_core_library(vm, library),
         Resolution::Missing => Err(load_error(vm, name, installed::explain_absence(vm, &feature))),

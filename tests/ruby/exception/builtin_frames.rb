@@ -8,3 +8,4 @@ p(innermost { {}.freeze[:key] = 1 })  # prints: ["block in <main>", "Object#inne
 p(innermost { Class.new.class_exec { raise "no" } }.last)  # prints: "Module#class_exec"
 p(innermost { [].freeze << 1 })  # prints: ["block in <main>", "Object#innermost"]
 p(innermost { "a".each_char.with_index { raise "no" } }.last)  # prints: "String#each_char"
+p(innermost { [1, "a"].sort_by { it } }.first)  # prints: "Enumerable#sort_by"

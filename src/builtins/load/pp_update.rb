@@ -1,0 +1,19 @@
+# The `pp` of a Ruby before 3.4 writes `{:a=>1}`. This gives it the form that Hash#inspect has.
+
+if defined?(PP::PPMethods) && PP.singleline_pp({ a: 1 }, +"").include?("=>")
+  PP::PPMethods.remove_method(:pp_hash)
+  PP::PPMethods.define_method(:pp_hash) do |hash|
+    group(1, "{", "}") do
+      seplist(hash, nil, :each_pair) do |key, value|
+        group do
+          pp key unless Symbol === key
+          text(Symbol === key ? { key => 0 }.inspect[1...-3] : " =>")
+          group(1) do
+            breakable
+            pp value
+          end
+        end
+      end
+    end
+  end
+end
