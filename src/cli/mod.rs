@@ -3,6 +3,7 @@
 mod environment;
 mod failure;
 mod options;
+mod repl;
 mod script;
 
 use crate::builtins::prelude::*;
@@ -114,7 +115,7 @@ fn run(vm: &mut Vm, options: &Options, main: &MainScript) -> Result<Value> {
             }
             let scope = vm.top_scope(script);
             crate::builtins::binding::set_top_level(vm, scope)?;
-            return vm.run_in_scope(scope);
+            return if main.is_interactive { repl::run(vm) } else { vm.run_in_scope(scope) };
         }
     }
     Ok(Value::NIL)

@@ -1,8 +1,8 @@
 //! Finds and reads the main program.
 
-use super::options::{Options, Origin, Refusal, Result, Word, text};
+use super::options::{Action, Options, Origin, Refusal, Result, Word, text};
 use std::ffi::OsStr;
-use std::io::Read;
+use std::io::{IsTerminal, Read};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::Path;
 
@@ -10,6 +10,8 @@ pub struct MainScript {
     /// `-e` and `-` stand for inline code and standard input.
     pub path: Word,
     pub is_file: bool,
+    /// There is no script, and a person at a terminal gets a prompt.
+    pub is_interactive: bool,
     pub source: Vec<u8>,
     /// How many bytes came before the source, for `-x`.
     pub skipped: usize,
@@ -28,7 +30,16 @@ impl MainScript {
     /// Takes the script's name from the arguments, and adds the switches of its `#!` line to the options.
     pub fn read(options: &mut Options) -> Result<Self> {
         if let Some(source) = options.inline.take() {
-            return Ok(Self { path: b"-e".into(), is_file: false, source, skipped: 0 });
+            return Ok(Self { path: b"-e".into(), is_file: false, is_interactive: false, source, skipped: 0 });
+        }
+        if options.arguments.is_empty() && options.action == Action::Run && std::io::stdin().is_terminal() {
+            return Ok(Self {
+                path: b"-".into(),
+                is_file: false,
+                is_interactive: true,
+                source: Vec::new(),
+                skipped: 0,
+            });
         }
         let mut path = options.arguments.pop_front().unwrap_or_else(|| b"-".into());
         if options.searches_path {
@@ -55,7 +66,7 @@ impl MainScript {
             options.read_more(switches, Origin::Shebang)?;
             source.drain(..skipped);
         }
-        Ok(Self { is_file: path != b"-", path, source, skipped })
+        Ok(Self { is_file: path != b"-", is_interactive: false, path, source, skipped })
     }
 }
 
