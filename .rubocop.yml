@@ -38,10 +38,10 @@ Lint/ConstantDefinitionInBlock: { Exclude: [tests/**/*] }
 Lint/InheritException: { Exclude: [src/**/*] }
 Lint/MissingSuper: { Exclude: [src/**/*] }
 Lint/ReturnInVoidContext: { Exclude: [src/**/*] }
-Lint/UselessMethodDefinition: { Exclude: [src/**/*] }
 Lint/FloatComparison: { Exclude: [src/**/*, tests/**/*] }
 Lint/RedundantRequireStatement: { Exclude: [src/**/*, tests/**/*] }
 Lint/UnreachableLoop: { Exclude: [src/**/*, tests/**/*] }
+Lint/UselessMethodDefinition: { Exclude: [src/**/*, tests/**/*] }
 Lint/Void: { Exclude: [src/**/*, tests/**/*] }
 
 # A keyword cannot be renamed to show that it is unused.

@@ -45,10 +45,12 @@ struct Name {
     encoding: Encoding,
 }
 
+type OwnedName = (Box<[u8]>, Encoding);
+
 pub struct Symbols {
     names: RefCell<HashMap<Symbol, Name>>,
     /// Names that did not get their hash as their number.
-    displaced: RefCell<HashMap<(Box<[u8]>, Encoding), Symbol>>,
+    displaced: RefCell<HashMap<OwnedName, Symbol>>,
     text: bumpalo::Bump,
 }
 

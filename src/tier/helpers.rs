@@ -281,8 +281,8 @@ pub extern "C" fn string_char_at(vm: &Vm, string: Str, index: i64) -> Value {
 
 /// Declines where that would raise or warn.
 pub extern "C" fn string_append(vm: &Vm, string: Str, other: Str) -> Option<Str> {
-    let may_change = !string.value().is_frozen() && !(vm.deprecation_warnings && string.cell().has_flag(Str::CHILLED));
-    may_change.then(|| string.append(vm, other))?.map(|()| string)
+    let would_warn = vm.deprecation_warnings && string.cell().has_flag(Str::CHILLED);
+    (!string.value().is_frozen() && !would_warn).then(|| string.append(vm, other))?.map(|()| string)
 }
 
 pub extern "C" fn float_modulo(left: f64, right: f64) -> f64 {

@@ -122,6 +122,13 @@ fn throw(vm: &mut Vm, _: Value, tag: Value, Opt(value): Opt<Value>) -> Result<Va
 #[initializer(Kernel)]
 fn define_globals(vm: &mut Vm, _: Class) -> Result<()> {
     vm.define_special_global(sym!("$!"), |vm| Ok(vm.error_info), None);
-    vm.define_special_global(sym!("$_"), |vm| Ok(vm.last_line()), Some(|vm, line| Ok(vm.set_last_line(line))));
+    vm.define_special_global(
+        sym!("$_"),
+        |vm| Ok(vm.last_line()),
+        Some(|vm, line| {
+            vm.set_last_line(line);
+            Ok(())
+        }),
+    );
     Ok(())
 }

@@ -52,6 +52,9 @@ pub struct Target {
     next: OnceCell<Box<Target>>,
 }
 
+/// By name, and by whether it is for `public_send`.
+type NamedSites = indexmap::IndexMap<(Symbol, bool), Box<Site>, foldhash::fast::RandomState>;
+
 pub struct Site {
     pub code: Gc<Code>,
     pub info: CallInfo,
@@ -65,7 +68,7 @@ pub struct Site {
     /// The code of the Procs that it has called, and how often.
     blocks: [(Cell<Option<Gc<Code>>>, Cell<u32>); MAX_BLOCKS],
     /// For `send`, a site for each name. They never move.
-    named: RefCell<indexmap::IndexMap<(Symbol, bool), Box<Site>, foldhash::fast::RandomState>>,
+    named: RefCell<NamedSites>,
     /// For `&:name`, a Proc of its own, so that the call inside has its own cache.
     pub symbol_proc: Cell<Option<Proc>>,
     /// The least and the most elements that its splat has had.
