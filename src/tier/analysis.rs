@@ -1,6 +1,7 @@
 //! What the bytecode of an ISeq says before it runs: its loops, which locals are live, and who assigns them.
 
 use crate::iseq::{CatchKind, Insn, Iseq, Label, Level, Local};
+use crate::sym;
 
 #[derive(Clone, PartialEq, Eq)]
 pub struct LocalSet(smallvec::SmallVec<[u64; 1]>);
@@ -94,7 +95,7 @@ impl Analysis {
         Self {
             loops: loops.collect(),
             live: liveness(iseq, &read_by_blocks),
-            all_are_live: iseq.traits.reflects.into(),
+            all_are_live: (iseq.traits.reflects || iseq.calls.iter().any(|call| may_reflect(call.name))).into(),
             assigned: assigned_in(&iseq.insns),
             assigned_by_blocks,
         }
@@ -120,6 +121,11 @@ impl Analysis {
     pub fn is_never_assigned(&self, local: Local) -> bool {
         !self.assigned.contains(local) && !self.is_assigned_by_blocks(local)
     }
+}
+
+/// Whether a call of this name may turn out to be one of `binding` or `eval`.
+fn may_reflect(name: crate::object::Symbol) -> bool {
+    [sym!("send"), sym!("__send__"), sym!("public_send"), sym!("eval")].contains(&name)
 }
 
 fn liveness(iseq: &Iseq, always: &LocalSet) -> Vec<LocalSet> {
