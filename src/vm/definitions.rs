@@ -182,7 +182,12 @@ impl Vm {
         let former =
             class.own_method(name).filter(|former| !matches!(former.body.get(), Body::Inherited | Body::Undefined));
         if let Some(former) = former.filter(|former| {
-            self.verbose.is_truthy() && former.name == former.original_name && name == method.original_name
+            // The built-in `pp` only loads the library that replaces it.
+            let is_loader = former.is_builtin && name == sym!("pp");
+            self.verbose.is_truthy()
+                && !is_loader
+                && former.name == former.original_name
+                && name == method.original_name
         }) {
             let text = self.symbols.text(name).into_owned();
             self.warn(format!("method redefined; discarding old {text}"))?;

@@ -9,12 +9,32 @@ module RubyVM::AbstractSyntaxTree
   def self.parse_file(path) = parse(File.read(path, encoding: "UTF-8"))
   def self.of(*, **) = raise("cannot get AST for ISEQ compiled by Prism")
 
-  class Node
+  # A module, so that an installed `pp` can give Node its own `pretty_print` without a warning.
+  module Printing
     # The kinds whose children `pp` shows by name.
     FIELDS = {
       SCOPE: %w[tbl args body], DEFN: %w[mid body],
       ARGS: %w[pre_num pre_init opt first_post post_num post_init rest kw kwrest block]
     }.freeze
+
+    def pretty_print(printer)
+      printer.group(1, "(#{heading}", ")") do
+        children.each_with_index do |child, index|
+          printer.breakable
+          next printer.pp(child) unless FIELDS[type]
+
+          printer.text("#{FIELDS[type][index]}:")
+          printer.group(2) do
+            printer.breakable
+            printer.pp(child)
+          end
+        end
+      end
+    end
+  end
+
+  class Node
+    include RubyVM::AbstractSyntaxTree::Printing
 
     attr_reader :type, :children, :start, :stop
 
@@ -32,21 +52,6 @@ module RubyVM::AbstractSyntaxTree
     def last_column = @source.position(@stop)[1]
     def source = @source.slice(self)
     def inspect = "#<#{self.class}:#{heading}>"
-
-    def pretty_print(printer)
-      printer.group(1, "(#{heading}", ")") do
-        children.each_with_index do |child, index|
-          printer.breakable
-          next printer.pp(child) unless FIELDS[type]
-
-          printer.text("#{FIELDS[type][index]}:")
-          printer.group(2) do
-            printer.breakable
-            printer.pp(child)
-          end
-        end
-      end
-    end
 
     private def heading = "#{type}@#{first_lineno}:#{first_column}-#{last_lineno}:#{last_column}"
   end
