@@ -20,10 +20,10 @@ module RubyVM::AbstractSyntaxTree
     def pretty_print(printer)
       printer.group(1, "(#{heading}", ")") do
         children.each_with_index do |child, index|
-          printer.breakable
-          next printer.pp(child) unless FIELDS[type]
-
-          printer.text("#{FIELDS[type][index]}:")
+          if FIELDS[type]
+            printer.breakable
+            printer.text("#{FIELDS[type][index]}:")
+          end
           printer.group(2) do
             printer.breakable
             printer.pp(child)
