@@ -5,9 +5,12 @@
 
 class PP
   class Group
-    attr_reader :parts
+    attr_reader :parts, :depth
 
-    def initialize = @parts = []
+    def initialize(depth)
+      @parts = []
+      @depth = depth
+    end
   end
 
   class Breakable
@@ -27,7 +30,7 @@ class PP
   def self.singleline_pp(object, output = $stdout) = output << new.__layout(object, Float::INFINITY)
 
   def initialize
-    @group = Group.new
+    @group = Group.new(0)
     @indent = 0
     @open = {}.compare_by_identity
   end
@@ -51,7 +54,7 @@ class PP
   def group(indent = 0, opening = "", closing = "", &contents)
     text opening
     outer = @group
-    outer.parts << (@group = Group.new)
+    outer.parts << (@group = Group.new(outer.depth + 1))
     nest(indent, &contents)
     @group = outer
     text closing
@@ -117,8 +120,8 @@ class PP
     output, column, broken, pending = +"", 0, {}.compare_by_identity, [@group]
     while (part = pending.pop)
       if Group === part
+        broken[part] = true unless __fits?(part, pending, width - column)
         pending.concat(part.parts.reverse)
-        broken[part] = true unless __fits?(pending, width - column, broken)
       elsif Breakable === part && broken[part.group]
         output << "\n" << (" " * (column = part.indent))
       else
@@ -129,13 +132,16 @@ class PP
     output
   end
 
-  # Whether what is pending fits, up to the next line break that is already certain.
-  def __fits?(pending, room, broken)
-    inner, index = [], pending.size
+  # Whether the group fits with what follows it, up to where a group that is no deeper could start a new line.
+  def __fits?(group, pending, room)
+    inner, index = [group], pending.size
     while room >= 0 && (part = inner.pop || ((index -= 1) >= 0 && pending[index]))
       case part
       when Group then inner.concat(part.parts.reverse)
-      when Breakable then broken[part.group] ? break : room -= part.text.size
+      when Breakable
+        break if part.group.depth <= group.depth && !part.group.equal?(group)
+
+        room -= part.text.size
       else room -= part.size
       end
     end

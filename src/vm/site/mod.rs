@@ -55,6 +55,8 @@ pub struct Target {
 /// By name, and by whether it is for `public_send`.
 type NamedSites = indexmap::IndexMap<(Symbol, bool), Box<Site>, foldhash::fast::RandomState>;
 
+type CalledBlock = (Cell<Option<Gc<Code>>>, Cell<u32>);
+
 pub struct Site {
     pub code: Gc<Code>,
     pub info: CallInfo,
@@ -66,7 +68,7 @@ pub struct Site {
     /// It has met more classes than it keeps.
     is_full: Cell<bool>,
     /// The code of the Procs that it has called, and how often.
-    blocks: [(Cell<Option<Gc<Code>>>, Cell<u32>); MAX_BLOCKS],
+    blocks: [CalledBlock; MAX_BLOCKS],
     /// For `send`, a site for each name. They never move.
     named: RefCell<NamedSites>,
     /// For `&:name`, a Proc of its own, so that the call inside has its own cache.
