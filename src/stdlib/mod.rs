@@ -1,5 +1,6 @@
 //! Libraries inside the binary, which `require` finds.
 
+mod bigdecimal;
 mod date;
 mod digest;
 mod escape;

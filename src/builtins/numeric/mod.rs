@@ -13,6 +13,7 @@ mod rounding;
 mod text;
 
 pub use arithmetic::{compare, float_mod, float_to_integer, integer_op, integer_to_float};
+pub use coercion::{coerce_binary, coerce_comparison, coerce_relation};
 pub use conversion::{to_float, to_integer};
 pub use exact::{is_complex, is_rational, rational, rational_parts};
 pub use parse::{parse_float, parse_integer};
