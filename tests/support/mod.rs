@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each test target uses its own part")]
 
+pub mod script;
+
 use std::env;
 use std::ffi::OsStr;
 use std::fs;

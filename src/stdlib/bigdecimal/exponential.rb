@@ -42,7 +42,7 @@ class BigDecimal
       return count < 0 ? BigDecimal(1).div(result, precision || 0) : result.mult(1, precision || 0)
     end
     precision ||= [n_significant_digits, other.n_significant_digits, BigDecimal.double_fig].max + BigDecimal.double_fig
-    BigMath.__rounded(precision) { |digits| BigMath.__exp(BigMath.__log(self, digits + 20).mult(other, digits + 20), digits) }
+    BigMath.__rounded(precision) { |wide| BigMath.__exp(BigMath.__log(self, wide + 20).mult(other, wide + 20), wide) }
   end
 
   def __repeated_product(count, digits)
