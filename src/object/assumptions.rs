@@ -20,6 +20,8 @@ pub enum Assumption {
     Ancestors(ClassId),
     /// Nobody takes a Binding in the script at this address, except in scopes that are known to reflect.
     NoBinding(usize),
+    /// `binding`, `eval` and their kin get no further name.
+    ReflectingNames,
     /// This global variable is not aliased or traced.
     PlainGlobal(Symbol),
     NoTracing,

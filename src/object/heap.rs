@@ -31,6 +31,8 @@ pub struct Heap {
     /// Whether some object may answer `!`, or `nil?`, in a way of its own.
     pub(crate) overrides_not: Cell<bool>,
     pub(crate) overrides_nil_p: Cell<bool>,
+    /// Further names under which a call may turn out to be one of `binding`, `eval` and their kin.
+    pub(crate) reflecting_names: RefCell<HashSet<Symbol>>,
     /// What the enabled TracePoints want to hear of.
     pub traced_events: Cell<crate::vm::TraceEvents>,
     pub(super) classes: RefCell<ClassTable>,
@@ -120,6 +122,7 @@ impl Default for Heap {
             redefined_names: Cell::new(0),
             overrides_not: Cell::new(false),
             overrides_nil_p: Cell::new(false),
+            reflecting_names: RefCell::default(),
             traced_events: Cell::default(),
             classes: RefCell::default(),
             recent_methods: Box::new([const { Cell::new(None) }; RECENT_METHODS]),

@@ -120,7 +120,18 @@ impl Heap {
         if !method.is_builtin {
             self.note_override(method.name);
         }
+        if matches!(method.body.get(), Body::Native(builtin) if builtin.reads_locals() && !builtin.names.contains(&method.name))
+        {
+            self.note_reflecting_name(method.name);
+        }
         method
+    }
+
+    /// From now on, compiled code that makes a call of this name keeps the locals that it has finished with.
+    pub(crate) fn note_reflecting_name(&self, name: Symbol) {
+        if self.reflecting_names.borrow_mut().insert(name) {
+            self.assumptions.break_one(Assumption::ReflectingNames);
+        }
     }
 
     /// `!` and `nil?` are not looked up until some object may answer them in a way of its own.

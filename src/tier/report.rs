@@ -248,6 +248,7 @@ impl Jit {
             Assumption::NoSubclasses(id) => format!("{} got a subclass", class(id)),
             Assumption::Ancestors(id) => format!("{} got an ancestor", class(id)),
             Assumption::NoBinding(_) => "a Binding was taken".into(),
+            Assumption::ReflectingNames => "eval or binding got another name".into(),
             Assumption::NoTracing => "a TracePoint was enabled".into(),
         };
         self.log(|| format!("invalidate {}: {reason}", unit.title(vm)));

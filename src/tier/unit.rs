@@ -166,7 +166,9 @@ impl CodeState {
             code.write_barrier(heap);
             state
         });
-        state.analysis.all_are_live.update(|all| all || code.is_exposed.get());
+        let names = heap.reflecting_names.borrow();
+        let may_reflect = || !names.is_empty() && code.iseq.calls.iter().any(|call| names.contains(&call.name));
+        state.analysis.all_are_live.update(|all| all || code.is_exposed.get() || may_reflect());
         state
     }
 

@@ -38,6 +38,15 @@ pub struct Builtin {
     pub entry: Entry,
 }
 
+impl Builtin {
+    /// Whether it can read any of its caller's locals.
+    pub fn reads_locals(&self) -> bool {
+        use crate::sym;
+        self.uses_frame
+            && [sym!("binding"), sym!("eval"), sym!("instance_eval"), sym!("class_eval")].contains(&self.names[0])
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Place {
     Public,

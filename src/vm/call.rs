@@ -154,7 +154,7 @@ impl Vm {
 
     /// Asks compiled code to leave, so that the interpreter can make this call with a frame of its own.
     #[cold]
-    pub(super) fn defer(&mut self, builtin: &'static Builtin, receiver: Value, given: Given) -> Error {
+    pub(crate) fn defer(&mut self, builtin: &'static Builtin, receiver: Value, given: Given) -> Error {
         let packed =
             self.with_args(&[receiver, given.block.into(), (!given.keywords.is_none()).into()], given, |vm, args| {
                 Ok(vm.array(args.values).value())

@@ -252,6 +252,13 @@ impl Vm {
         }
     }
 
+    /// Whether the running built-in was called straight from compiled code that has kept all its locals for the call.
+    pub(crate) fn is_called_from_reflecting_unit(&self) -> bool {
+        let Some(Activation::Compiled(code, pc, _)) = self.activations().nth(1) else { return false };
+        let name = code.iseq.insns[pc.index()].call().map(|call| code.iseq.call(call).name);
+        !code.is_core && name.is_some_and(|name| self.reflecting_names.borrow().contains(&name))
+    }
+
     /// The scope that the caller's `def` would define in.
     pub fn caller_cref(&self) -> Option<Gc<Cref>> {
         match self.caller_frame() {

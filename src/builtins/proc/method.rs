@@ -5,6 +5,7 @@ use super::parameters::Signature;
 use crate::builtins::module::visible_owner;
 use crate::builtins::prelude::*;
 use crate::object::{Body, Method, SourceLocation, Visibility};
+use crate::vm::builtin::Builtin;
 use crate::vm::{Role, mix_hash};
 use std::rc::Rc;
 
@@ -34,7 +35,19 @@ impl Managed for MethodObject {
 impl MethodObject {
     fn allocate(self, heap: &Heap) -> Gc<Self> {
         let class = if self.receiver.is_some() { sym!("Method") } else { sym!("UnboundMethod") };
+        if self.reflector().is_some_and(|builtin| builtin.class == sym!("Kernel")) {
+            [sym!("call"), sym!("bind_call")].into_iter().for_each(|name| heap.note_reflecting_name(name));
+        }
         Gc::new(heap, heap.core_class(class), self)
+    }
+
+    /// Its built-in, if that reads the caller's locals.
+    #[inline]
+    fn reflector(&self) -> Option<&'static Builtin> {
+        match self.method?.body.get() {
+            Body::Native(builtin) if builtin.reads_locals() => Some(builtin),
+            _ => None,
+        }
     }
 
     fn body(&self, vm: &mut Vm) -> Result<Body> {
@@ -67,6 +80,9 @@ impl MethodObject {
 
     #[inline]
     fn invoke(&self, vm: &mut Vm, receiver: Value, arguments: Args) -> Result<Value> {
+        if let Some(builtin) = self.reflector().filter(|_| vm.is_called_from_reflecting_unit()) {
+            return Err(vm.defer(builtin, receiver, arguments.into()));
+        }
         if let Some(method) = self.method {
             return vm.call_method(method, receiver, arguments);
         }

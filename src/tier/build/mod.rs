@@ -123,6 +123,7 @@ pub(super) fn build(vm: &mut Vm, unit: Gc<Unit>) -> Option<Function> {
         makes_calls: false,
     };
     builder.assume(Assumption::NoTracing);
+    builder.assume(Assumption::ReflectingNames);
     crate::syntax::with_deep_stack(|_| builder.build_root())??;
     let Builder { vm, function, blueprint, .. } = builder;
     if unit.entry == Entry::Call {
