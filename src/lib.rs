@@ -12,3 +12,4 @@ mod stdlib;
 pub mod syntax;
 pub mod tier;
 pub mod vm;
+pub use heap::Allocator;

@@ -1,8 +1,9 @@
 //! The `rutile` program.
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: rutile::Allocator = rutile::Allocator;
 
 fn main() {
+    rutile::Allocator::prepare();
     std::process::exit(rutile::cli::main())
 }

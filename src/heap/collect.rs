@@ -5,13 +5,14 @@
 
 use super::block::{BLOCK_SIZE, Block};
 use super::space::State;
-use super::{Cell, ClassId, Liveness, Space, Tracer, Value, managed};
+use super::{Allocator, Cell, ClassId, Liveness, Space, Tracer, Value, managed};
 use rutile_jit::layout::WORD;
 use std::time::{Duration, Instant};
 
 const MIN_NURSERY: usize = 2 << 20;
 const MAX_NURSERY: usize = 64 << 20;
-const MIN_OLD_LIMIT: usize = 6 << 20;
+const NURSERY_PER_SURVIVOR: usize = 16;
+const MIN_OLD_LIMIT: usize = 3 << 20;
 /// Cells with destructors hold memory and descriptors that pacing cannot see.
 const MIN_FINALIZABLE_LIMIT: usize = 20_000;
 
@@ -43,6 +44,8 @@ pub struct Stats {
 pub(super) struct Pacing {
     allocated: usize,
     nursery: usize,
+    /// In the gaps of blocks that minor collections have passed over.
+    stranded: usize,
     old_limit: usize,
     finalizable_limit: usize,
     stats: Stats,
@@ -54,6 +57,7 @@ impl Default for Pacing {
         Self {
             allocated: 0,
             nursery: MIN_NURSERY,
+            stranded: 0,
             old_limit: MIN_OLD_LIMIT,
             finalizable_limit: MIN_FINALIZABLE_LIMIT,
             stats: Stats::default(),
@@ -82,7 +86,7 @@ impl Space {
         let started = Instant::now();
         let state = &mut *self.state.borrow_mut();
         let full = collection == Collection::Full
-            || state.pacing.stats.old_bytes > state.pacing.old_limit
+            || state.pacing.stats.old_bytes + state.pacing.stranded > state.pacing.old_limit
             || state.old_finalizable > state.pacing.finalizable_limit;
         self.close_runs(state);
         if full {
@@ -90,8 +94,8 @@ impl Space {
         }
         let repeated_work = state.mark(roots, full);
         state.finalize(roots, full);
-        state.reclaim(full);
-        state.pace(full, repeated_work);
+        let survived = state.reclaim(full);
+        state.pace(full, survived, repeated_work);
         state.pacing.stats.time += started.elapsed();
     }
 }
@@ -108,7 +112,7 @@ impl State {
         self.remembered.clear();
         self.unprotected.clear();
         self.old_finalizable = 0;
-        self.pacing.stats.old_bytes = 0;
+        (self.pacing.stats.old_bytes, self.pacing.stranded) = (0, 0);
     }
 
     /// Answers how many words it read in roots and old cells, which the next collection may have to read again.
@@ -143,7 +147,8 @@ impl State {
         (self.weak_holders, self.finalizable) = (holders, finalizable);
     }
 
-    fn reclaim(&mut self, full: bool) {
+    /// Answers how many bytes it has added to the old generation.
+    fn reclaim(&mut self, full: bool) -> usize {
         let mut promoted = 0;
         for class in &mut self.classes {
             class.current = None;
@@ -155,7 +160,12 @@ impl State {
                     self.free_blocks.push(block);
                     continue;
                 }
-                if is_worth_filling(block, gained, full) { &mut class.open } else { &mut class.full }.push(block);
+                if is_worth_filling(block, gained, full) {
+                    class.open.push(block);
+                } else {
+                    self.pacing.stranded += ((block.capacity() - block.live) * block.cell_size) as usize;
+                    class.full.push(block);
+                }
                 block.rewind();
             }
         }
@@ -164,24 +174,32 @@ impl State {
             if large.marked.get() { promoted += large.size } else { self.free_large(address) }
         }
         self.pacing.stats.old_bytes += promoted;
+        promoted
     }
 
-    fn pace(&mut self, full: bool, repeated_work: usize) {
+    fn pace(&mut self, full: bool, survived: usize, repeated_work: usize) {
         let pacing = &mut self.pacing;
         let old_bytes = pacing.stats.old_bytes;
         pacing.allocated = 0;
+        // A small nursery stays in the cache; only what survives it is a reason for a larger one.
+        let wanted = if full { pacing.nursery } else { (survived * NURSERY_PER_SURVIVOR).max(pacing.nursery * 3 / 4) };
         // A large Array is read whole after any store into it. A nursery in proportion keeps that cost constant for
         // each byte allocated, as card marking would, with a cheaper barrier.
-        pacing.nursery = (old_bytes / 2).clamp(MIN_NURSERY, MAX_NURSERY).max(repeated_work * WORD * 2);
+        pacing.nursery = wanted.min(old_bytes / 2).clamp(MIN_NURSERY, MAX_NURSERY).max(repeated_work * WORD * 2);
         if !full {
             pacing.stats.minor_collections += 1;
             return;
         }
         pacing.stats.full_collections += 1;
+        pacing.stranded = 0;
+        let has_shrunk = pacing.old_limit > MAX_NURSERY.max(old_bytes * 4);
         pacing.old_limit = (old_bytes * 2).max(MIN_OLD_LIMIT);
         pacing.finalizable_limit = (self.old_finalizable * 2).max(MIN_FINALIZABLE_LIMIT);
         if old_bytes > MAX_NURSERY {
             self.keep_reserve();
+        }
+        if has_shrunk {
+            Allocator::release_free_pages();
         }
         let pacing = &self.pacing;
         let wanted = (pacing.nursery + pacing.old_limit - old_bytes) / BLOCK_SIZE;

@@ -14,6 +14,10 @@ use std::sync::Arc;
 /// Address space is reserved in aligned pieces of this size.
 const CHUNK_SIZE: usize = 16 << 20;
 
+const HUGE_PAGE: usize = 2 << 20;
+/// Filling a cell this large takes longer in page faults than in stores.
+const MIN_HUGE_CELL: usize = 4 * HUGE_PAGE;
+
 const MAX_CHUNKS_AT_ONCE: usize = 8;
 const RESERVE_SIZE: usize = 8 * CHUNK_SIZE;
 
@@ -238,6 +242,11 @@ impl Space {
         // SAFETY: the size is not zero.
         let allocate = || Some(unsafe { std::alloc::alloc(layout) } as usize).filter(|&address| address != 0);
         let address = allocate().or_else(|| state.give_up_reserve().and_then(|()| allocate()))?;
+        if size >= MIN_HUGE_CELL {
+            let start = address.next_multiple_of(HUGE_PAGE);
+            // SAFETY: the range lies in the new cell, and the advice changes none of its bytes.
+            unsafe { libc::madvise(start as *mut _, (address + size - start) & !(HUGE_PAGE - 1), libc::MADV_HUGEPAGE) };
+        }
         state.large.insert(address, LargeCell { size, marked: false.into() });
         state.young_large.push(address);
         state.allocated_cells += 1;

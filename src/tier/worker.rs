@@ -1,13 +1,16 @@
 //! Optimising and generating code, on a thread of its own. Nothing here reads the heap.
 
 use super::Dumps;
-use crate::heap::{Alarm, Request};
+use crate::heap::{Alarm, Allocator, Request};
 use rutile_jit::abi::{Identity, Runtime};
 use rutile_jit::ir::Function;
 use rutile_jit::{Compiled, Compiler, Error, Options, Target, passes};
 use std::fmt::Write;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
+
+/// How long the worker waits for another job before it gives back its memory.
+const BURST_GAP: Duration = Duration::from_millis(10);
 
 pub struct Job {
     pub serial: u32,
@@ -78,9 +81,17 @@ impl Worker {
         let ((jobs, inbox), (outbox, finished)) = (mpsc::channel::<Job>(), mpsc::channel());
         let work = move || {
             step_back();
-            let mut compiler = Compiler::new(Target::Host);
-            while inbox.recv().is_ok_and(|job| outbox.send(job.run(&mut compiler)).is_ok()) {
-                alarm.request(Request::INSTALL);
+            // Cranelift's buffers stay as large as the largest unit, so they last only for a burst of jobs.
+            while let Ok(first) = inbox.recv() {
+                let mut compiler = Compiler::new(Target::Host);
+                for job in std::iter::once(first).chain(std::iter::from_fn(|| inbox.recv_timeout(BURST_GAP).ok())) {
+                    if outbox.send(job.run(&mut compiler)).is_err() {
+                        return;
+                    }
+                    alarm.request(Request::INSTALL);
+                }
+                drop(compiler);
+                Allocator::release_free_pages();
             }
         };
         std::thread::Builder::new().name("rutile-jit".into()).stack_size(16 << 20).spawn(work).ok()?;

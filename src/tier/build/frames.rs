@@ -238,13 +238,13 @@ impl Builder<'_> {
         if code.runs_on_proc() && is_made_here(call.receiver) {
             return !self.is_cold() || used < budget / 2;
         }
+        let cost = CodeState::of(self.vm, code).cost.get();
         // An iterator's copy exists for its one block.
         if code.runs_on_proc() && self.code().split_for.is_some() && weight >= 0.5 && used < budget {
-            return !self.is_cold();
+            return !self.is_cold() && cost <= MAX_REPEATED_COST;
         }
         let saves_objects =
             [call.receiver, call.block].iter().chain(&call.parameters).any(|&value| is_made_here(value));
-        let cost = CodeState::of(self.vm, code).cost.get();
         if size <= TINY_SIZE && (1..=TINY_SIZE * 5).contains(&cost) || size <= 4 && code.iseq.calls.is_empty() {
             return true;
         }
