@@ -125,16 +125,20 @@ pub fn read(path: &Path) -> Option<String> {
     fs::read(path).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// The Ruby files in a folder and below it, in order, but for those in a `fixtures` folder.
-pub fn ruby_files(folder: &Path) -> Vec<PathBuf> {
+/// The files with an extension in a folder and below it, in order, but for those in a `fixtures` folder.
+pub fn files(folder: &Path, wanted: &str) -> Vec<PathBuf> {
     let mut entries: Vec<_> = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
     entries.sort();
     let expand = |path: PathBuf| match path.extension() {
-        Some(extension) if extension == "rb" => vec![path],
+        Some(extension) if extension == wanted => vec![path],
         _ if path.ends_with("fixtures") => Vec::new(),
-        _ => ruby_files(&path),
+        _ => files(&path, wanted),
     };
     entries.into_iter().flat_map(expand).collect()
+}
+
+pub fn ruby_files(folder: &Path) -> Vec<PathBuf> {
+    files(folder, "rb")
 }
 
 /// Describes the first line in which two outputs differ.

@@ -36,7 +36,8 @@ class Ripper
       def nobits?(bits) = to_int.nobits?(bits)
     end
 
-    Token = Struct.new(:event, :start, :stop, :state)
+    # `after` is the state for the space that follows, where the parser has changed it by then.
+    Token = Struct.new(:event, :start, :stop, :state, :after)
 
     # Any kind that is neither here nor a keyword is an operator.
     EVENTS = {
@@ -58,7 +59,10 @@ class Ripper
       words_beg: %i[PERCENT_UPPER_W], words_sep: %i[WORDS_SEP]
     }.flat_map { |event, kinds| kinds.product([event]) }.to_h.freeze
 
-    Heredoc = Struct.new(:dedents, :contents, :depth)
+    # What can be the name of a method.
+    NAMES = %i[ident const kw op backtick].freeze
+
+    Heredoc = Struct.new(:dedents, :contents, :depth, :state)
 
     def initialize(source)
       @source = source
@@ -70,6 +74,8 @@ class Ripper
       @tokens = []
       @heredocs = []
       @previous = nil
+      @openings = []
+      @in_heading = false
       RubyVM::Source.tokens(@source.text).each { |kind, start, stop, state| add(kind, start, stop, state) if start < stop && kind != :EOF }
       with_spaces(@tokens.select { it.start < it.stop }.uniq(&:start).sort_by(&:start))
     end
@@ -82,24 +88,43 @@ class Ripper
       heredoc = @heredocs.last
       case token.event
       when :comment then token.stop += @bytes.byteslice(token.stop, 2)[/\A\r?\n/].to_s.size unless @bytes[stop - 1] == "\n"
-      when :nl, :ignored_nl then return if last&.event == :comment && last.stop >= stop
+      when :nl, :ignored_nl then return last.after = (EXPR_BEG if token.event == :nl) if last&.event == :comment && last.stop >= stop
       when :__end__ then token.stop = @bytes.index("\n", start)&.succ || stop
-      when :heredoc_beg then @heredocs << Heredoc.new(@bytes[start + 2] == "~", [], 0)
-      when :heredoc_end then dedent(@heredocs.pop)
+      when :heredoc_beg then @heredocs << Heredoc.new(@bytes[start + 2] == "~", [], 0, state)
+      when :heredoc_end then end_heredoc(token, @heredocs.pop)
       when :embexpr_beg then heredoc&.depth += 1
       when :embexpr_end then heredoc&.depth -= 1
       when :words_sep then return @tokens.concat(lines(token))
-      when :ident, :kw, :const then token.state = EXPR_ENDFN if @previous == :SYMBOL_BEGIN
+      when :regexp_beg, :lparen then @openings << [state, @in_heading]
+      when :regexp_end then token.state, token.after = @openings.pop&.first || state, state
+      when :rparen then token.after = (EXPR_BEG if @openings.pop&.last)
+      when :ident, :kw, :const, :ivar, :cvar, :gvar, :op then token.state, token.after = name_state(token), EXPR_END if @previous == :SYMBOL_BEGIN
       when :tstring_content
         return @tokens.concat(lines(token).each { heredoc.contents << it }) if heredoc&.dedents && heredoc.depth.zero?
         return last.stop = stop if last.event == :tstring_content && last.stop == start
       end
       heredoc.contents << token if heredoc && (token.event == :embvar || token.event == :embexpr_beg && heredoc.depth == 1)
       token.state = EXPR_ARG if token.event == :ident && token.state == EXPR_ENDFN && parameter_follows?(last)
+      token.after = state_after_name(token, last) || token.after
       @tokens << token
     ensure
+      @in_heading = kind == :KEYWORD_DEF && @previous != :SYMBOL_BEGIN || @in_heading && (NAMES.include?(token.event) || token.event == :period)
       @previous = kind
     end
+
+    def end_heredoc(token, heredoc)
+      token.state, token.after = heredoc&.state || token.state, EXPR_BEG
+      dedent(heredoc)
+    end
+
+    def state_after_name(token, last)
+      return unless NAMES.include?(token.event)
+      return EXPR_FNAME | EXPR_FITEM if @tokens[last&.event == :symbeg ? -2 : -1]&.then { it.event == :kw && @source.slice(it) == "alias" && it.state != EXPR_ENDFN }
+
+      token.state | EXPR_LABEL if @in_heading && (last.event == :period || token.event == :ident && @previous != :KEYWORD_DEF)
+    end
+
+    def name_state(token) = token.event == :op ? token.state : EXPR_ENDFN
 
     def parameter_follows?(last) = last && !%i[kw period symbeg].include?(last.event)
 
@@ -133,16 +158,19 @@ class Ripper
       offset = @bytes.start_with?("\xEF\xBB\xBF".b) ? 3 : 0
       state = EXPR_BEG
       ending = Token.new(nil, tokens.last&.event == :__end__ ? 0 : @bytes.size, 0, 0)
+      # The lexer looks past comment lines for a leading dot before it ends a statement, and so stays in this state.
+      undecided = nil
       (tokens << ending).each_with_object([]) do |token, all|
-        # The parser moves on from a method's parameters before the next token is read.
-        state = EXPR_BEG if all.last&.event == :rparen && @bytes[token.start] == "=" && token.stop == token.start + 1
+        undecided = nil unless token.event == :comment
+        shown = undecided || state
         if token.start > offset
-          @bytes.byteslice(offset, token.start - offset).scan(/\\\r?\n|[^\\]+|\\/) { all << Token.new(:sp, offset, offset += it.size, state) }
+          @bytes.byteslice(offset, token.start - offset).scan(/\\\r?\n|[^\\]+|\\/) { all << Token.new(:sp, offset, offset += it.size, shown) }
         end
-        token.state = state if token.event == :comment || token.event == :embexpr_end
+        token.state = shown if token.event == :comment || token.event == :embexpr_end
         all << token if token.event
         offset = [offset, token.stop].max
-        state = token.state
+        undecided = shown if token.event == :nl || token.event == :comment
+        state = token.after || (token.event == :comment ? state : token.state)
       end
     end
   end

@@ -48,7 +48,7 @@ class RubyVM::AbstractSyntaxTree::Translation
     when :BackReferenceRead then node(:BACK_REF, prism, prism.name)
     when :NumberedReferenceRead then node(:NTH_REF, prism, :"$#{prism[:number]}")
     when :ConstantPath then prism[:parent] ? node(:COLON2, prism, visit(prism[:parent]), prism.name) : node(:COLON3, prism, prism.name)
-    when :If then node(:IF, prism, visit(prism[:predicate]), branch(prism), visit(prism[:subsequent]))
+    when :If then node(:IF, prism, visit(prism[:predicate]), branch(prism), prism[:subsequent]&.then { visit(it) || branch(it) })
     when :Unless then node(:UNLESS, prism, visit(prism[:predicate]), clause(prism), visit(prism[:else_clause]))
     when :Else then clause(prism)
     when :While, :Until
@@ -63,7 +63,7 @@ class RubyVM::AbstractSyntaxTree::Translation
     when :And, :Or
       type = prism.type.upcase
       node(type, prism, *all([prism[:left], prism[:right]]).flat_map { it.type == type ? it.children : it })
-    when :Parentheses then prism[:body] ? node(:BLOCK, prism, body(prism[:body])).then { it.children[0].type == :BLOCK ? it.children[0] : it } : node(:NIL, prism)
+    when :Parentheses then prism[:body] ? node(:BLOCK, prism, body(prism[:body])) : node(:NIL, prism)
     when :Begin then prism[:begin_keyword_loc] ? node(:BEGIN, prism, handlers(prism)) : handlers(prism)
     when :RescueModifier
       handler = node(:RESBODY, span(prism[:keyword_loc], prism), nil, nil, visit(prism[:rescue_expression]), nil)
@@ -130,6 +130,7 @@ class RubyVM::AbstractSyntaxTree::Translation
     if last&.type == :ForwardingArguments
       rest = node(:LVAR, last, :*)
       spread = leading.empty? ? node(:SPLAT, last, rest) : node(:ARGSCAT, last, arguments(leading), rest)
+      spread = node(:ARGSPUSH, last, spread, node(:HASH, last, node(:LIST, last, nil, node(:LVAR, last, :**), nil)))
       return node(:BLOCK_PASS, last, spread, node(:LVAR, last, :&))
     end
     block = prism[:block]
@@ -147,7 +148,7 @@ class RubyVM::AbstractSyntaxTree::Translation
     return node(:OPCALL, place, receiver, prism.name, values) unless prism.name == :=~
 
     other = values.children[0]
-    return node(:MATCH2, place, receiver, other) if %i[REGX DREGX].include?(receiver.type)
+    return node(:MATCH2, place, receiver, other) if %i[REGX DREGX ONCE].include?(receiver.type)
 
     other.type == :DREGX ? node(:MATCH3, place, other, receiver) : node(:CALL, place, receiver, :=~, values)
   end
@@ -184,14 +185,15 @@ class RubyVM::AbstractSyntaxTree::Translation
     list = list[:parameters] if list&.type == :BlockParameters
     heading = parameters(list, prism) if list || prism.type == :Def || prism.type == :Lambda
     table = list&.type == :Parameters ? parameter_names(list) : (list&.type == :ItParameters ? [:"<it>"] : [])
-    node(:SCOPE, prism, table + (names(prism[:locals]) - table), heading, body(prism[:body]).then { prism.type == :Def ? without_last_nil(it) : it })
+    inside = body(prism[:body]) || (node(:BEGIN, prism, nil) if is_block)
+    node(:SCOPE, prism, table + (names(prism[:locals]) - table), heading, prism.type == :Def ? without_last_nil(inside) : inside)
   ensure
     @blocks.pop
   end
 
   # The parser drops a `nil` that a method would have given anyway.
   def without_last_nil(tree)
-    return if tree&.type == :NIL
+    return if tree&.type == :NIL || tree&.type == :BEGIN && !tree.children[0]
 
     TAILS[tree&.type]&.each { tree.children[it] = without_last_nil(tree.children[it]) }
     tree

@@ -58,7 +58,7 @@ class RubyVM::AbstractSyntaxTree::Translation
   def interpolation(type, prism)
     runs = pieces(prism).chunk_while { |left, right| left.type == :STR && right.type == :STR }
     parts = runs.map { |run| run.size == 1 ? run[0] : node(:STR, span(run[0], run[-1]), run.map { it.children[0] }.join) }
-    leading = parts[0]&.type == :STR ? parts.shift.children[0] : ""
+    leading = parts[0]&.type == :STR ? parts.shift.children[0] : ("" unless type == :DREGX && parts.size > 1)
     return node(:STR, prism, leading) if parts.empty? && type == :DSTR
 
     node(type, prism, leading, parts[0], list(parts.drop(1), parts[1]))
