@@ -6,6 +6,7 @@ pub mod compile;
 pub mod embed;
 pub mod heap;
 pub mod iseq;
+mod json_text;
 pub mod object;
 pub mod regexp;
 mod stdlib;

@@ -92,3 +92,26 @@ fn tokens_and_the_tree_can_be_shown() {
     assert!(printed(&["--dump=tokens", "-e", "p 1"], "").contains("1:2      INTEGER                  \"1\"\n"));
     assert!(printed(&["--dump=parsetree", "-e", "p 1"], "").contains("@ IntegerNode (location: (1,2)-(1,3))"));
 }
+
+#[test]
+fn the_man_page_in_the_docs_is_up_to_date() {
+    let kept = support::read(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/rutile.1").as_ref()).unwrap();
+    let difference = support::difference(&printed(&["--generate=man"], ""), &kept);
+    assert_eq!(difference, None, "run: cargo run -- --generate=man > docs/rutile.1");
+}
+
+#[test]
+fn bash_completes_options_and_their_values() {
+    let completions = printed(&["--generate=bash"], "");
+    for (words, expected) in [
+        ("--jit-du", "--jit-dump= --jit-dump-only="),
+        ("--jit-dump-target = a", "aarch64"),
+        ("--dump =", "tokens parsetree"),
+    ] {
+        let script = format!(
+            "{completions}COMP_WORDS=(rutile {words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); _rutile; echo ${{COMPREPLY[@]}}"
+        );
+        let (stdout, ..) = outcome(&mut Command::new("bash"), &script);
+        assert!(stdout.starts_with(expected), "{words}: {stdout}");
+    }
+}

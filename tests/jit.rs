@@ -145,7 +145,23 @@ fn a_dump_shows_source_instructions_guards_and_callees_for_both_cpus() {
             .reports("; interpret in Vec#dot at -e:4, from Vec#square at -e:5\n")
             .reports("; the VM\n");
     }
-    run_with(&["--jit-dump-only=Vec#cross"], &["-e", VECTOR]).reports("no compiled unit matches Vec#cross");
+}
+
+#[test]
+fn a_pattern_picks_the_units_that_inline_a_method_or_says_why_there_is_none() {
+    run_with(&PROMPT, &["--jit-dump-only=dot", "-e", VECTOR]).reports("; inlined Vec#dot -e:4: ");
+    run_with(&["--jit-dump-only=Vec#cross"], &["-e", VECTOR])
+        .reports("matches Vec#cross: no method of that name has run");
+    run_with(&["--jit-dump-only=*#square", "--jit-call-threshold=500"], &["-e", VECTOR])
+        .reports("matches *#square: it ran 100 times, and --jit-call-threshold is 500");
+}
+
+#[test]
+fn the_options_of_crubys_jits_are_taken() {
+    let flags =
+        ["--yjit-disable", "--yjit-call-threshold=2", "--yjit-mem-size=256", "--zjit-stats=quiet", "--jit-sync"];
+    let run = run_with(&flags, &["-e", "def one = 1\np RubyVM::YJIT.enabled?, RubyVM::YJIT.enable\none; one; one"]);
+    assert_eq!(run.prints("false\ntrue\n").counter("compiled_units"), 1);
 }
 
 #[test]
@@ -159,15 +175,38 @@ fn a_dump_is_the_installed_code() {
     run(&source).prints("true\ntrue\n");
 }
 
+/// The statistics of a script in `fixtures/slow`, which has one planted problem.
+fn diagnose(name: &str) -> Run {
+    run_with(&["-C", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/slow"), "--jit-sync"], &[name])
+}
+
 #[test]
-fn statistics_name_the_line_and_the_cause() {
+fn statistics_name_a_type_that_flips() {
+    diagnose("flipping_type.rb")
+        .reports("flipping_type.rb:8 in block in Cart#total: `*` has met Integer and Float on its left");
     run("def twice(x) = x + x\n500.times { twice(1) }\nRubyVM::JIT.compile(method(:twice))\ntwice(1.5)")
         .reports("-e:1 in Object#twice: `+` expected Integer, got Float");
-    run("shapes = Array.new(9) { Class.new { def area = 1 }.new }\n500.times { shapes[it % 9].area }")
-        .reports("== megamorphic\n")
-        .reports("-e:2 in block in <main>: `area` has met ");
-    run("def rate = 1\ndef cost = rate\n3.times do\n  500.times { cost }\n  def rate = 2\nend")
-        .reports("-e:5: Object#rate changed, which threw away ");
+}
+
+#[test]
+fn statistics_name_a_megamorphic_call() {
+    diagnose("megamorphic_call.rb").reports("== megamorphic (").reports(
+        "megamorphic_call.rb:9 in block in Object#total_area: `area` has met Circle, Square, Oval, Star and 5 more classes",
+    );
+}
+
+#[test]
+fn statistics_name_a_method_that_is_redefined_in_a_loop() {
+    diagnose("redefinition.rb")
+        .reports("== invalidated (")
+        .reports("redefinition.rb:11: Tax#rate changed, which threw away ");
+}
+
+#[test]
+fn statistics_say_why_a_call_was_not_inlined() {
+    run("def peek(x) = binding.local_variable_get(:x)\ndef outer = peek(1)\n500.times { outer }")
+        .reports("== not inlined (")
+        .reports("-e:2 in Object#outer: Object#peek uses binding or eval");
 }
 
 #[test]
@@ -189,7 +228,7 @@ fn time_is_attributed_to_the_tier_that_spent_it() {
         2.times { spin }
         finish = now + 0.3
         spin until now > finish";
-    run_with(&PROMPT, &["-e", source, "20000000"]).reports("== hottest\n").reports("): compiled\n");
+    run_with(&PROMPT, &["-e", source, "20000000"]).reports("== hottest (").reports("): compiled\n");
     let interpreted =
         run_with(&["--jit-call-threshold=1000000000", "--jit-loop-threshold=1000000000"], &["-e", source, "50000"]);
     assert_eq!(interpreted.reports("-e:1 in Object#spin: interpreted\n").counter("compiled_percent"), 0);

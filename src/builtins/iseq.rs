@@ -2,7 +2,7 @@
 
 use super::proc::MethodObject;
 use crate::builtins::prelude::*;
-use crate::iseq::{self, Iseq, IseqKind};
+use crate::iseq::{self, Iseq, IseqKind, Optimizations};
 use crate::object::Body;
 use crate::vm::{Cref, LoadedScript, Role};
 use std::rc::Rc;
@@ -33,9 +33,22 @@ fn allocate(_: &Heap, _: Class) -> Result<Value> {
 }
 
 #[primitive]
-fn compile_iseq(vm: &mut Vm, source: Str, file: Str, path: Option<Str>, line: i64, label: Str) -> Result<Gc<Sequence>> {
+fn compile_iseq(
+    vm: &mut Vm,
+    source: Str,
+    file: Str,
+    path: Option<Str>,
+    line: i64,
+    label: Str,
+    switches: Hash,
+) -> Result<Gc<Sequence>> {
     let mut options = vm.compile_options(IseqKind::Top, file.bytes(vm));
     (options.line, options.encoding, options.label) = (line as i32, source.encoding(), Some(label.text(vm).into()));
+    let switch = |name: &str| switches.get_symbol(vm, vm.symbols.intern(name)).and_then(Value::non_nil);
+    let is_on = |(name, _): &(&str, _)| switch(&name.to_lowercase()).is_some_and(Value::is_truthy);
+    options.optimizations = Optimizations::all().iter_names().filter(is_on).map(|(_, flag)| flag).collect();
+    options.frozen_string_literal =
+        switch("frozen_string_literal").map(Value::is_truthy).or(options.frozen_string_literal);
     let text = source.bytes(vm).to_vec();
     let (script, _) = vm.compile(&text, &options)?;
     script.real_path.set(path.map(|path| path.copy(vm).frozen(vm)));

@@ -8,7 +8,7 @@ pub mod enumerable;
 mod enumerator;
 pub mod exception;
 pub mod format;
-mod gc;
+pub mod gc;
 pub mod hash;
 pub mod io;
 mod iseq;

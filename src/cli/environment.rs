@@ -122,6 +122,9 @@ pub fn require_libraries(vm: &mut Vm, options: &Options) -> Result<()> {
     if options.did_you_mean == Some(false) {
         vm.remove_constant(vm.object_class(), sym!("DidYouMean"));
     }
+    if options.error_highlight.or(options.gems) == Some(false) {
+        crate::builtins::exception::disable_snippets(vm);
+    }
     let features = [(options.gems, &b"rubygems"[..]), (options.did_you_mean, b"did_you_mean")];
     let features = features.into_iter().filter(|&(setting, _)| setting == Some(true)).map(|(_, name)| name);
     for library in features.chain(options.libraries.iter().map(Vec::as_slice)) {

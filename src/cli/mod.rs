@@ -2,6 +2,7 @@
 
 mod environment;
 mod failure;
+mod generate;
 mod options;
 mod repl;
 mod script;
@@ -61,7 +62,8 @@ fn print(text: &str) {
 fn open_script(options: &mut Options) -> options::Result<Option<MainScript>> {
     let version = || format!("{}\n", crate::builtins::load::description());
     let text = match options.action {
-        Action::Help => include_str!("help.txt").into(),
+        Action::Help => generate::HELP.into(),
+        Action::Generate(document) => document.text(),
         Action::Version => version(),
         Action::Copyright => format!("{}\n", crate::builtins::load::COPYRIGHT),
         _ => String::new(),

@@ -3,6 +3,7 @@
 //! Ruby's switches are too irregular for a general parser: `-0777`, `-W:no-deprecated`, `-Ku` and `-i.bak` each take
 //! their value in a way of their own.
 
+use super::generate::Document;
 use crate::compile::Switches;
 use crate::object::Encoding;
 use std::collections::VecDeque;
@@ -38,6 +39,7 @@ pub enum Action {
     DumpTokens,
     DumpTree,
     Help,
+    Generate(Document),
     Version,
     Copyright,
 }
@@ -91,6 +93,7 @@ pub struct Options {
     pub frozen_string_literal: Option<bool>,
     pub gems: Option<bool>,
     pub did_you_mean: Option<bool>,
+    pub error_highlight: Option<bool>,
     pub reads_rubyopt: Option<bool>,
     pub gc_stress: Option<u32>,
     pub debugs_string_literals: bool,
@@ -153,7 +156,7 @@ impl Options {
             first.insert(0, b'-');
         }
         let encodings = [self.external_encoding.take(), self.internal_encoding.take()];
-        let features = [self.frozen_string_literal, self.gems, self.did_you_mean];
+        let features = [self.frozen_string_literal, self.gems, self.did_you_mean, self.error_highlight];
         let (verbosity, source_encoding) = (self.verbosity, self.source_encoding);
         let (warnings, jit_flags) = (std::mem::take(&mut self.warnings), std::mem::take(&mut self.jit_flags));
         self.read(&mut words, origin)?;
@@ -161,7 +164,8 @@ impl Options {
         for (slot, earlier) in [&mut self.external_encoding, &mut self.internal_encoding].into_iter().zip(encodings) {
             *slot = earlier.or(slot.take());
         }
-        let slots = [&mut self.frozen_string_literal, &mut self.gems, &mut self.did_you_mean];
+        let slots =
+            [&mut self.frozen_string_literal, &mut self.gems, &mut self.did_you_mean, &mut self.error_highlight];
         slots.into_iter().zip(features).for_each(|(slot, earlier)| *slot = earlier.or(*slot));
         self.verbosity = verbosity.or(self.verbosity);
         self.source_encoding = source_encoding.or(self.source_encoding);
@@ -295,7 +299,7 @@ impl Options {
         let mut parts = word.splitn(2, |&byte| byte == b'=');
         let (name, attached) = (format!("--{}", text(parts.next().unwrap_or_default())), parts.next());
         if let Origin::Environment(variable) = origin
-            && ["--help", "--version", "--copyright", "--dump", "--yydebug"].contains(&&*name)
+            && ["--help", "--version", "--copyright", "--dump", "--generate", "--yydebug"].contains(&&*name)
         {
             return Err(Refusal::new(format!("invalid switch in {variable}: {name}")));
         }
@@ -314,6 +318,11 @@ impl Options {
                     "insns" => Action::DumpInstructions,
                     _ => Action::CheckSyntax,
                 };
+            }
+            "--generate" => {
+                let chosen = choice(&name, &text(&value()?), &Document::NAMES.map(|(name, _)| name))?;
+                let named = Document::NAMES.into_iter().find(|(name, _)| *name == chosen);
+                self.action = named.map_or(Action::Help, |(_, document)| Action::Generate(document));
             }
             "--verbose" => {
                 self.needs_script = origin == Origin::CommandLine;
@@ -353,14 +362,16 @@ impl Options {
         let setting = Some(is_enabled);
         for feature in features.split([',', ' ']).filter(|feature| !feature.is_empty()) {
             match &*feature.to_ascii_lowercase().replace('_', "-") {
-                "all" => self.read_features("gems,did-you-mean,rubyopt,frozen-string-literal,jit", is_enabled),
+                "all" => self
+                    .read_features("gems,did-you-mean,error-highlight,rubyopt,frozen-string-literal,jit", is_enabled),
                 "gem" | "gems" => self.gems = setting,
                 "did-you-mean" => self.did_you_mean = setting,
+                "error-highlight" => self.error_highlight = setting,
                 "rubyopt" => self.reads_rubyopt = setting,
                 "frozen-string-literal" => self.frozen_string_literal = setting,
                 "jit" => self.jit_flags.push((if is_enabled { "--jit" } else { "--no-jit" }.into(), None)),
                 // CRuby's own extras, which scripts often switch off for a quicker start.
-                "error-highlight" | "syntax-suggest" | "yjit" | "zjit" => {}
+                "syntax-suggest" | "yjit" | "zjit" => {}
                 _ => {
                     let option = if is_enabled { "--enable" } else { "--disable" };
                     self.complaints.push(format!("unknown argument for {option}: '{feature}'"));

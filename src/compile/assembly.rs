@@ -2,7 +2,7 @@
 
 use super::Compiler;
 use super::scope::Scope;
-use crate::iseq::{self, CatchKind, Events, Insn, Iseq, Label};
+use crate::iseq::{self, CatchKind, Events, Insn, Iseq, Label, Optimizations};
 use std::rc::Rc;
 
 impl<'a> Compiler<'a> {
@@ -17,7 +17,9 @@ impl<'a> Compiler<'a> {
         traits.has_env |= traits.reads_last_match;
 
         relabel(&mut iseq, |label| Label(labels[label.index()].position));
-        shorten_jumps(&mut iseq);
+        if self.options.optimizations.contains(Optimizations::PEEPHOLE_OPTIMIZATION) {
+            shorten_jumps(&mut iseq);
+        }
         drop_dead_code(&mut iseq, entry_nop);
         match iseq::verify(&iseq) {
             Ok(max_stack) => iseq.max_stack = max_stack,

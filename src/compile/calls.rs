@@ -81,7 +81,7 @@ impl<'a> Compiler<'a> {
         let (name, argc) = (self.symbols.bytes(info.name), info.is_positional().then_some(info.argc));
         let call = self.call_site(info);
         self.emit(match (argc, name) {
-            _ if has_block => Insn::Send { call },
+            _ if has_block || !self.specializes() => Insn::Send { call },
             (Some(0), b"length") => Insn::OptLength { call },
             (Some(0), b"size") => Insn::OptSize { call },
             (Some(0), b"empty?") => Insn::OptEmptyP { call },
@@ -152,7 +152,7 @@ impl<'a> Compiler<'a> {
         if node.is_attribute_write() {
             return self.attribute_assignment(node, used);
         }
-        if self.special_call(node).is_none() {
+        if !self.specializes() || self.special_call(node).is_none() {
             self.ordinary_call(node, CallFlags::empty());
         }
         self.pop_unless(used);
@@ -177,7 +177,7 @@ impl<'a> Compiler<'a> {
         let skip = node.is_safe_navigation().then(|| self.skip_if_nil());
         let (arguments, block) = (argument_nodes(node.arguments()), node.block());
         let forwards = matches!(arguments.last(), Some(Node::ForwardingArgumentsNode { .. }));
-        let instantiates = node.name().as_slice() == b"new" && block.is_none() && !forwards;
+        let instantiates = node.name().as_slice() == b"new" && block.is_none() && !forwards && self.specializes();
         if instantiates {
             self.emit(Insn::PutNil);
             self.emit(Insn::Swap);

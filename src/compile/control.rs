@@ -154,7 +154,7 @@ impl<'a> Compiler<'a> {
 
     fn dispatch_table(&mut self, clauses: &[(WhenNode<'a>, Label)], otherwise: Label) {
         let keys = || clauses.iter().flat_map(|(clause, body)| clause.conditions().iter().map(move |key| (key, *body)));
-        if keys().all(|(key, _)| is_dispatch_key(&key)) {
+        if self.specializes() && keys().all(|(key, _)| is_dispatch_key(&key)) {
             let cases = keys().filter_map(|(key, body)| Some((self.static_id(&key)?, body))).collect();
             let table = CaseId(self.scope.iseq.cases.len() as u32);
             self.scope.iseq.cases.push(CaseTable { cases, otherwise });

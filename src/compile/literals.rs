@@ -82,10 +82,11 @@ impl<'a> Compiler<'a> {
 
     /// Pushes a frozen literal.
     pub(super) fn put(&mut self, literal: Literal) {
+        let unifies = self.options.optimizations.contains(crate::iseq::Optimizations::OPERANDS_UNIFICATION);
         let insn = match &literal {
             Literal::Nil => Insn::PutNil,
-            Literal::Integer(value) if value.is_zero() => Insn::PutZero,
-            Literal::Integer(value) if value.is_one() => Insn::PutOne,
+            Literal::Integer(value) if unifies && value.is_zero() => Insn::PutZero,
+            Literal::Integer(value) if unifies && value.is_one() => Insn::PutOne,
             _ => Insn::PutObject { literal: self.literal(literal) },
         };
         self.emit(insn);

@@ -18,7 +18,7 @@ mod unwinding;
 
 pub use crate::syntax::{SyntaxError, SyntaxErrorKind, Warning};
 
-use crate::iseq::{Insn, Iseq, IseqKind, Literal, Script};
+use crate::iseq::{Insn, Iseq, IseqKind, Literal, Optimizations, Script};
 use crate::object::{Encoding, Symbol, Symbols};
 use crate::syntax::{self, Lines, StackLimit, Tree};
 use ruby_prism::{CommandLineFlag, ConstantId, ParseOptions, ProgramNode, ScopeForwardingFlag, StatementsNode};
@@ -45,6 +45,7 @@ pub struct Options {
     /// The root's label, if not the usual one for its kind.
     pub label: Option<Rc<str>>,
     pub switches: Switches,
+    pub optimizations: Optimizations,
 }
 
 impl Default for Options {
@@ -61,6 +62,7 @@ impl Default for Options {
             locals: Vec::new(),
             label: None,
             switches: Switches::empty(),
+            optimizations: Optimizations::all(),
         }
     }
 }
@@ -119,8 +121,15 @@ pub fn compile(source: &[u8], options: &Options, symbols: &Symbols) -> Result<Co
             return Err(error);
         }
         let Compiler { literals, iseq_count, mut warnings, .. } = compiler;
-        let script =
-            Script { root, literals, iseq_count, path: options.path.clone(), encoding, is_core: options.is_core };
+        let script = Script {
+            root,
+            literals,
+            iseq_count,
+            path: options.path.clone(),
+            encoding,
+            is_core: options.is_core,
+            optimizations: options.optimizations,
+        };
         if !options.is_core {
             warnings.splice(0..0, tree.warnings());
         }
@@ -252,6 +261,10 @@ impl<'a> Compiler<'a> {
                 self.statements(Some(body), false);
             }
         }
+    }
+
+    fn specializes(&self) -> bool {
+        self.options.optimizations.contains(Optimizations::SPECIALIZED_INSTRUCTION)
     }
 
     fn fail(&mut self, message: &str) {

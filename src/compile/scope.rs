@@ -108,7 +108,8 @@ impl<'a> Compiler<'a> {
         scope.depth = scope.depth.saturating_sub(effect.pops as u32) + effect.pushes as u32;
         scope.iseq.insns.push(insn);
         let events = std::mem::take(&mut scope.pending_events);
-        scope.iseq.lines.push(Line { number: self.lines.line(self.offset), events });
+        let (number, column) = self.lines.position(self.offset);
+        scope.iseq.lines.push(Line { number, column: column.try_into().unwrap_or(u16::MAX), events });
         if let Some(target) = insn.target() {
             self.expect(target);
         }

@@ -7,6 +7,7 @@ use super::block::{BLOCK_SIZE, Block};
 use super::space::State;
 use super::{Allocator, Cell, ClassId, Liveness, Space, Tracer, Value, managed};
 use rutile_jit::layout::WORD;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 const MIN_NURSERY: usize = 2 << 20;
@@ -84,6 +85,7 @@ impl Space {
     /// `roots` must reach every value that is used afterwards, and every cell must be fully written.
     pub unsafe fn collect(&self, collection: Collection, roots: &dyn Roots) {
         let started = Instant::now();
+        self.is_collecting.store(true, Relaxed);
         let state = &mut *self.state.borrow_mut();
         let full = collection == Collection::Full
             || state.pacing.stats.old_bytes + state.pacing.stranded > state.pacing.old_limit
@@ -97,6 +99,7 @@ impl Space {
         let survived = state.reclaim(full);
         state.pace(full, survived, repeated_work);
         state.pacing.stats.time += started.elapsed();
+        self.is_collecting.store(false, Relaxed);
     }
 }
 

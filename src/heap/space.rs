@@ -10,6 +10,7 @@ use std::alloc::Layout;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 /// Address space is reserved in aligned pieces of this size.
 const CHUNK_SIZE: usize = 16 << 20;
@@ -25,7 +26,13 @@ pub struct Space {
     pub(super) runs: [std::cell::Cell<Run>; SIZE_CLASSES],
     pub alarm: Arc<Alarm>,
     pub(super) state: RefCell<State>,
+    /// For a signal handler to read.
+    pub is_collecting: AtomicBool,
+    observer: RefCell<Option<Observer>>,
 }
+
+/// Hears of each new cell before anything is written to it, and must not allocate.
+pub type Observer = Box<dyn Fn(Cell)>;
 
 #[derive(Default)]
 pub(super) struct SizeClass {
@@ -145,6 +152,8 @@ impl Default for Space {
         Self {
             runs: std::array::from_fn(|_| std::cell::Cell::default()),
             alarm: Arc::default(),
+            is_collecting: AtomicBool::default(),
+            observer: RefCell::default(),
             state: RefCell::new(State { classes, ..State::default() }),
         }
     }
@@ -164,7 +173,7 @@ impl Space {
     #[inline(always)]
     pub unsafe fn allocate(&self, header: Header, bytes: usize) -> Cell {
         if bytes > MAX_CELL {
-            return self.allocate_large(header, bytes).unwrap_or_else(|| out_of_memory(NO_MEMORY));
+            return self.allocate_large(header, bytes);
         }
         let class = size_class(bytes);
         let mut run = self.runs[class].get();
@@ -215,8 +224,24 @@ impl Space {
     #[cold]
     #[inline(never)]
     pub fn refill(&self, class: usize) -> usize {
+        // SAFETY: the run starts with a free cell.
+        self.announce(unsafe { Cell::from_address(self.start_run(class)) }).address()
+    }
+
+    /// While there is an observer every run is one cell long, so that the fast path needs no test.
+    pub fn observe_allocations(&self, observer: Option<Observer>) {
+        self.close_runs(&mut self.state.borrow_mut());
+        self.observer.replace(observer);
+    }
+
+    fn announce(&self, cell: Cell) -> Cell {
+        self.observer.borrow().as_ref().inspect(|observer| observer(cell));
+        cell
+    }
+
+    fn start_run(&self, class: usize) -> usize {
         let state = &mut *self.state.borrow_mut();
-        let run = loop {
+        let mut run = loop {
             if let Some(run) = state.classes[class].current.and_then(Block::next_run) {
                 break run;
             }
@@ -228,6 +253,10 @@ impl Space {
             state.classes[class].used.push(block);
             state.classes[class].current = Some(block);
         };
+        if let Some(block) = state.classes[class].current.filter(|_| self.observer.borrow().is_some()) {
+            run.limit = run.cursor + cell_size(class);
+            block.retreat_to(run.limit);
+        }
         self.runs[class].set(Run { cursor: run.cursor + cell_size(class), ..run });
         state.allocated_cells += cells_in(run, class);
         self.charge(state, run.limit - run.cursor);
@@ -236,7 +265,11 @@ impl Space {
 
     #[cold]
     #[inline(never)]
-    fn allocate_large(&self, header: Header, bytes: usize) -> Option<Cell> {
+    fn allocate_large(&self, header: Header, bytes: usize) -> Cell {
+        self.announce(self.try_allocate_large(header, bytes).unwrap_or_else(|| out_of_memory(NO_MEMORY)))
+    }
+
+    fn try_allocate_large(&self, header: Header, bytes: usize) -> Option<Cell> {
         let size = Self::rounded_size(bytes);
         let (layout, state) = (Layout::from_size_align(size, GRANULE).ok()?, &mut *self.state.borrow_mut());
         // SAFETY: the size is not zero.

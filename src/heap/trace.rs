@@ -3,7 +3,7 @@
 use super::block::Block;
 use super::cell::LARGE;
 use super::space::State;
-use super::{Cell, ClassId, Gc, HAS_SIDE_IVARS, Kind, Roots, Sequence, Value, flag, managed};
+use super::{Cell, ClassId, Gc, HAS_SIDE_IVARS, Kind, Roots, Sequence, Space, Value, flag, managed};
 use rutile_jit::layout::WORD;
 use std::collections::VecDeque;
 
@@ -104,6 +104,12 @@ impl Tracer<'_> {
     #[inline(always)]
     pub(super) fn scan(&mut self, cell: Cell) {
         cell.set_flag(flag::WATCHED, true);
+        self.visit_contents::<true>(cell);
+    }
+
+    /// Unless it `MARKS`, it only adds to `gray`.
+    #[inline(always)]
+    fn visit_contents<const MARKS: bool>(&mut self, cell: Cell) {
         // Classes only die in a full collection.
         if self.full && cell.class_id() > ClassId::PROC {
             self.visit(&self.roots.class(cell.class_id()));
@@ -118,10 +124,13 @@ impl Tracer<'_> {
                 Kind::Object | Kind::Range | Kind::Proc | Kind::Env | Kind::Slots => {
                     self.scan_values(cell.word(0), self.size_of(cell) / WORD - 1);
                 }
+                Kind::String if !MARKS => {}
                 Kind::String => self.mark_storage(cell, (*cell.at::<Sequence<u8>>(0)).data as usize),
                 Kind::Array | Kind::Hash => {
                     let sequence = &*cell.at::<Sequence<Value>>(0);
-                    self.mark_storage(cell, sequence.data as usize);
+                    if MARKS {
+                        self.mark_storage(cell, sequence.data as usize);
+                    }
                     let is_hash = cell.kind() == Kind::Hash;
                     self.scan_values(sequence.data, (sequence.length as usize) << u32::from(is_hash));
                     if is_hash {
@@ -130,7 +139,7 @@ impl Tracer<'_> {
                 }
                 Kind::Class | Kind::Managed => {
                     let behavior = managed::behavior(cell);
-                    if !behavior.has_barrier {
+                    if MARKS && !behavior.has_barrier {
                         cell.set_flag(flag::WATCHED, false);
                         self.unprotected.push(cell);
                     }
@@ -167,6 +176,21 @@ impl Tracer<'_> {
         } else if let Some((_, large)) = self.state.large_at(data) {
             large.marked.set(true);
         }
+    }
+}
+
+impl Space {
+    /// The cells that the collector reaches from this one in a single step, and first its class.
+    ///
+    /// # Safety
+    /// Every cell must be fully written, and `roots` ready to be traced.
+    pub unsafe fn references(&self, cell: Cell, roots: &dyn Roots) -> Vec<Value> {
+        self.close_runs(&mut self.state.borrow_mut());
+        let state = &*self.state.borrow();
+        let mut tracer = Tracer { state, roots, full: false, gray: Vec::new(), unprotected: Vec::new(), work: 0 };
+        tracer.visit(&(cell.class_id() != ClassId::HIDDEN).then(|| roots.class(cell.class_id())));
+        tracer.visit_contents::<false>(cell);
+        tracer.gray.into_iter().map(Cell::value).collect()
     }
 }
 

@@ -1,7 +1,8 @@
 //! Listings, laid out as `ruby --dump=insns` lays them out.
 
 use super::{
-    CallFlags, CallInfo, CatchKind, ChildId, ClassKind, Events, Insn, Iseq, Label, Literal, LiteralId, Local, Script,
+    CallFlags, CallInfo, CatchKind, ChildId, ClassKind, Events, Insn, Iseq, Label, Level, Literal, LiteralId, Local,
+    Optimizations, Script,
 };
 use crate::object::{Symbol, Symbols};
 use std::fmt::Write;
@@ -18,8 +19,20 @@ pub fn disassemble(script: &Script, iseq: &Iseq, symbols: &Symbols) -> String {
 
 /// One instruction: its position, name and operands.
 pub fn describe_instruction(script: &Script, iseq: &Iseq, symbols: &Symbols, at: Label) -> String {
-    let (listing, insn) = (Listing::new(script, symbols, vec![iseq], ""), iseq.insns[at.index()]);
+    let (listing, insn) = (Listing::new(script, symbols, vec![iseq], ""), listed(script, iseq.insns[at.index()]));
     format!("{:04} {} {}", listing.positions[at.index()], insn.name(), listing.operands(insn))
+}
+
+/// The VM has no other way to reach the two nearest scopes, so only a listing can spell their level out.
+fn listed(script: &Script, insn: Insn) -> Insn {
+    match insn {
+        _ if script.optimizations.contains(Optimizations::OPERANDS_UNIFICATION) => insn,
+        Insn::GetLocal0 { local } => Insn::GetLocal { local, level: Level(0) },
+        Insn::GetLocal1 { local } => Insn::GetLocal { local, level: Level(1) },
+        Insn::SetLocal0 { local } => Insn::SetLocal { local, level: Level(0) },
+        Insn::SetLocal1 { local } => Insn::SetLocal { local, level: Level(1) },
+        _ => insn,
+    }
 }
 
 struct Listing<'a> {
@@ -50,8 +63,8 @@ impl<'a> Listing<'a> {
             scopes = ancestry(&script.root, iseq);
         }
         let mut positions = vec![0];
-        for insn in &iseq.insns {
-            positions.push(positions[positions.len() - 1] + insn.width());
+        for &insn in &iseq.insns {
+            positions.push(positions[positions.len() - 1] + listed(script, insn).width());
         }
         Self { script, symbols, iseq, scopes, positions, indent }
     }
@@ -172,7 +185,7 @@ impl<'a> Listing<'a> {
             (Events::BLOCK_CALL, "Bc"),
             (Events::BLOCK_RETURN, "Br"),
         ];
-        let (insn, line) = (self.iseq.insns[at], self.iseq.lines[at]);
+        let (insn, line) = (listed(self.script, self.iseq.insns[at]), self.iseq.lines[at]);
         let mut row = format!("{:04} {:<NAME_WIDTH$} {}", self.positions[at], insn.name(), self.operands(insn));
         if at == 0 || self.iseq.lines[at - 1].number != line.number {
             row = format!("{row:<LINE_COLUMN$}({:4})", line.number);

@@ -27,6 +27,14 @@ impl Script {
             traits: Traits::default(),
         };
         let (literals, path) = Default::default();
-        Self { root: root.into(), literals, iseq_count: 1, path, encoding: Encoding::US_ASCII, is_core: true }
+        Self {
+            root: root.into(),
+            literals,
+            iseq_count: 1,
+            path,
+            encoding: Encoding::US_ASCII,
+            is_core: true,
+            optimizations: super::Optimizations::all(),
+        }
     }
 }

@@ -66,6 +66,20 @@ pub struct Script {
     pub encoding: Encoding,
     /// Part of the core library, which behaves as if it were written in Rust.
     pub is_core: bool,
+    pub optimizations: Optimizations,
+}
+
+bitflags::bitflags! {
+    /// What the compiler may do that changes no result, by the names of CRuby's compile options.
+    #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+    pub struct Optimizations: u8 {
+        /// Shortens chains of jumps.
+        const PEEPHOLE_OPTIMIZATION = 1;
+        /// Gives operators, `new` and `case` instructions of their own.
+        const SPECIALIZED_INSTRUCTION = 2;
+        /// Folds the commonest operands into their instructions.
+        const OPERANDS_UNIFICATION = 4;
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -146,6 +160,8 @@ pub struct Span {
 #[derive(Clone, Copy, Default, Debug)]
 pub struct Line {
     pub number: i32,
+    /// In bytes, up to the greatest that fits. A call stands at its method's name.
+    pub column: u16,
     pub events: Events,
 }
 

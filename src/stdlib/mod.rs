@@ -5,5 +5,6 @@ mod date;
 mod digest;
 mod escape;
 mod json;
+mod objspace;
 mod stringio;
 mod syntax;

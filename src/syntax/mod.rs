@@ -1,9 +1,11 @@
 //! Parsing, by Prism, and its diagnostics in the form that CRuby prints.
 
 mod diagnostics;
+mod spot;
 mod views;
 
 pub use diagnostics::{SyntaxError, SyntaxErrorKind, Warning};
+pub use spot::{Fault, underline};
 pub use views::{Token, tokens};
 
 use ruby_prism::{Node, ParseOptions, ParseResult, ProgramNode};

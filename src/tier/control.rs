@@ -1,7 +1,7 @@
 //! `RubyVM::JIT`: switching the JIT on, tuning it and looking into it from Ruby.
 
 use super::unit::{CodeState, Entry};
-use super::{Jit, Settings};
+use super::{Jit, Started, diagnosis};
 use crate::builtins::prelude::*;
 use crate::iseq::Insn;
 use crate::vm::Code;
@@ -18,8 +18,8 @@ fn is_enabled(vm: &mut Vm, _: Value) -> bool {
 #[method(RubyVM::JIT, "enable", singleton)]
 fn enable(vm: &mut Vm, _: Value, keywords: Keywords) -> Result<bool> {
     let names = [sym!("call_threshold"), sym!("loop_threshold"), sym!("mem_size")];
-    let running = Jit::of(vm);
-    let mut settings = running.as_ref().map_or_else(Settings::default, |jit| jit.settings.clone());
+    let (running, postponed) = (Jit::of(vm), vm.state::<Started>().postponed.borrow().clone());
+    let mut settings = running.as_ref().map(|jit| jit.settings.clone()).or(postponed).unwrap_or_default();
     for (name, value) in names.into_iter().zip(keywords.only(vm, names)?) {
         if let Some(value) = value.and_then(Value::non_nil) {
             let (number, name) = (vm.convert::<i64>(value)?.to_string(), vm.symbols.text(name));
@@ -32,7 +32,7 @@ fn enable(vm: &mut Vm, _: Value, keywords: Keywords) -> Result<bool> {
         Some(jit) => jit.settings.take_limits_from(&settings),
         None => super::start(vm, settings)?,
     }
-    vm.cells().into_iter().filter_map(|cell| cell.value().cast()).for_each(ask_again);
+    diagnosis::codes(vm).for_each(ask_again);
     Ok(running.is_none())
 }
 

@@ -2,9 +2,9 @@
 
 use super::names;
 use crate::heap::{Gc, Value};
-use crate::iseq::Label;
+use crate::iseq::{Insn, Label};
 use crate::object::Heap;
-use crate::vm::Code;
+use crate::vm::{Code, Types};
 use indexmap::IndexMap;
 use rutile_jit::ir::Op;
 
@@ -24,6 +24,11 @@ impl Tally {
         index
     }
 
+    /// For a finding that is made again with a newer count.
+    pub fn update(&mut self, place: String, what: String, count: u64) {
+        self.0.insert((place, what), count);
+    }
+
     pub fn repeat(&mut self, index: usize) {
         self.0[index] += 1;
     }
@@ -33,6 +38,20 @@ impl Tally {
         let mut all: Vec<_> = self.0.iter().map(|((place, what), &count)| (count, &**place, &**what)).collect();
         all.sort_by_key(|finding| std::cmp::Reverse(finding.0));
         all
+    }
+}
+
+/// One list of a report.
+pub struct Findings<'a> {
+    pub name: &'static str,
+    /// What its counts are of.
+    pub unit: &'static str,
+    pub tally: &'a Tally,
+}
+
+impl Findings<'_> {
+    pub fn heading(&self) -> String {
+        self.name.replace('_', " ")
     }
 }
 
@@ -52,18 +71,23 @@ pub fn exit_reason(heap: &Heap, code: Gc<Code>, pc: Label, checks: &[Op], stack:
     let operands = &stack[stack.len().saturating_sub(insn.stack_effect(&code.iseq).pops)..];
     let types = checks.iter().filter_map(|check| if let Op::Guard(ty) = check { Some(*ty) } else { None });
     let expected = distinct(types.flat_map(|ty| names::members(heap, ty)));
-    let met = distinct(operands.iter().map(|&operand| names::class_of(heap, operand)));
-    let strangers = distinct(met.iter().filter(|class| !expected.contains(class)).cloned());
-    if !expected.is_empty() && !strangers.is_empty() {
-        return format!("{operation} expected {}, got {}", expected.join(" or "), strangers.join(" and "));
-    }
-    match distinct(
+    let is_send = matches!(insn, Insn::Send { .. } | Insn::OptSendWithoutBlock { .. } | Insn::InvokeSuper { .. });
+    let met: Vec<_> = operands.iter().map(|&operand| names::class_of(heap, operand)).collect();
+    // The arguments of a method are to blame only when nothing else can be.
+    let only_types = checks.iter().all(|check| matches!(check, Op::Guard(_)));
+    let blames_arguments = !is_send || only_types && met.first().is_some_and(|receiver| expected.contains(receiver));
+    let suspects = met.iter().take(if blames_arguments { met.len() } else { 1 });
+    let strangers = distinct(suspects.filter(|class| !expected.contains(class)).cloned());
+    let conditions = distinct(
         checks.iter().filter(|check| !matches!(check, Op::Check(_))).map(|&check| names::condition(heap, check)),
-    ) {
-        conditions if !conditions.is_empty() => format!("{operation} counted on it that {}", conditions.join(" and ")),
-        _ if insn.call().is_some() && !met.is_empty() => {
-            format!("{operation} had not met {} before", met.join(" and "))
+    );
+    match insn {
+        _ if !expected.is_empty() && !strangers.is_empty() => {
+            format!("{operation} expected {}, got {}", expected.join(" or "), strangers.join(" and "))
         }
+        _ if !conditions.is_empty() => format!("{operation} counted on it that {}", conditions.join(" and ")),
+        Insn::InvokeBlock { .. } => "`yield` had not met this block before".into(),
+        _ if insn.call().is_some() => format!("{operation} had not met {} before", strangers.join(" and ")),
         _ => "went a way that it had not gone before".into(),
     }
 }
@@ -72,10 +96,39 @@ fn distinct(names: impl Iterator<Item = String>) -> Vec<String> {
     names.collect::<indexmap::IndexSet<_, foldhash::fast::RandomState>>().into_iter().collect()
 }
 
+pub fn codes(heap: &Heap) -> impl Iterator<Item = Gc<Code>> {
+    heap.cells().into_iter().filter_map(|cell| cell.value().cast())
+}
+
+/// The arithmetic in hot code that has met more than one kind of number on a side, by how often that code was entered.
+pub fn mixed_numbers(heap: &Heap) -> Tally {
+    const NUMBERS: [(Types, &str); 3] =
+        [(Types::FIXNUM, "Integer"), (Types::BIGNUM, "big Integer"), (Types::FLOAT, "Float")];
+    let mut tally = Tally::default();
+    for code in codes(heap).filter(|code| code.tier_state.get().is_some()) {
+        for ((pc, insn), slot) in (0..).map(Label).zip(&code.iseq.insns).zip(&code.slots) {
+            let name = insn.call().map(|call| heap.symbols.bytes(code.iseq.call(call).name));
+            if !matches!(name, Some(b"+" | b"-" | b"*" | b"/" | b"%" | b"<" | b"<=" | b">" | b">=")) {
+                continue;
+            }
+            for (types, side) in [(slot.seen.get().receiver(), "left"), (slot.seen.get().argument(), "right")] {
+                let met: Vec<_> =
+                    NUMBERS.iter().filter(|number| types.contains(number.0)).map(|number| number.1).collect();
+                if met.len() > 1 {
+                    let what =
+                        format!("{} has met {} on its {side}", names::operation(heap, code, pc), met.join(" and "));
+                    tally.add(place_of(heap, [(code, pc)].into_iter()), what, code.calls.get().into());
+                }
+            }
+        }
+    }
+    tally
+}
+
 /// The calls in warm code that have met too many classes or blocks, by how often that code was entered or looped.
 pub fn megamorphic_sites(heap: &Heap, warm: u64) -> Tally {
     let mut tally = Tally::default();
-    for code in heap.cells().into_iter().filter_map(|cell| cell.value().cast::<Gc<Code>>()) {
+    for code in codes(heap) {
         for (pc, insn) in (0..).map(Label).zip(&code.iseq.insns) {
             let Some(site) = insn.call().and_then(|call| code.existing_site(call)) else { continue };
             let count =

@@ -53,7 +53,7 @@ impl Exit {
             guards.iter().filter(|guard| guard.1 as usize == self.index).map(|guard| guard.0).collect();
         let (code, pc) = (self.code(innermost), self.position(innermost));
         let reason = match self.map().cause {
-            ExitCause::Hoisted => "a check that was moved in front of this loop failed".into(),
+            ExitCause::Hoisted => "a value that this loop uses has changed its type or range".into(),
             _ => diagnosis::exit_reason(heap, code, pc, &checks, self.values.as_slice(heap)),
         };
         (place, reason)

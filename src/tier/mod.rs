@@ -58,7 +58,11 @@ pub struct Jit {
 
 /// How the rest of the runtime finds the JIT.
 #[derive(Default)]
-struct Started(OnceCell<Rc<Jit>>);
+struct Started {
+    jit: OnceCell<Rc<Jit>>,
+    /// The flags that came with `--no-jit`, for `RubyVM::JIT.enable` to start from.
+    postponed: RefCell<Option<Settings>>,
+}
 
 impl Trace for Started {
     fn trace(&self, _: &mut Tracer) {}
@@ -67,6 +71,7 @@ impl Trace for Started {
 /// Turns the JIT on, unless the settings say otherwise. It costs nothing until something is hot.
 pub fn start(vm: &mut Vm, settings: Settings) -> Result<()> {
     if !settings.enabled || vm.tier.is_some() {
+        vm.state::<Started>().postponed.replace(Some(Settings { enabled: true, ..settings }));
         return Ok(());
     }
     let (stats, memory, worker, compiler, queued, last_serial, failed_at, parked, is_full) = Default::default();
@@ -90,14 +95,14 @@ pub fn start(vm: &mut Vm, settings: Settings) -> Result<()> {
         is_full,
         started,
     });
-    vm.tier = Some(Rc::new(vm.state::<Started>().0.get_or_init(|| jit).clone()));
+    vm.tier = Some(Rc::new(vm.state::<Started>().jit.get_or_init(|| jit).clone()));
     vm.exit_hooks.push(report::at_exit);
     Ok(())
 }
 
 impl Jit {
     pub fn of(vm: &Vm) -> Option<Rc<Self>> {
-        vm.state::<Started>().0.get().cloned()
+        vm.state::<Started>().jit.get().cloned()
     }
 
     pub fn stats(&self) -> Stats {
@@ -130,7 +135,9 @@ impl Jit {
             Identity { unit: Address(unit.value().bits()), valid: Address(unit.validity.mask.as_ptr() as u64) };
         let Settings { stress, dump_target, sync, .. } = self.settings;
         let is_captured = self.captured_dump.borrow().is_some();
-        let dumps = if is_captured { Dumps::ASM } else { self.settings.dumps_of(&unit.label(vm)) };
+        let labels =
+            unit.blueprint.get().into_iter().flat_map(|blueprint| &blueprint.frames).map(|code| code.label(vm));
+        let dumps = if is_captured { Dumps::ASM } else { self.settings.dumps_of(labels) };
         self.log(|| format!("build {}: {} instructions", function.name, function.insts.len()));
         let job = Job {
             serial,

@@ -2,11 +2,10 @@
 
 use crate::heap::{Gc, Value};
 use crate::iseq::Label;
-use crate::object::{Class, Heap, Str, Unpacked};
+use crate::object::{Class, Heap, Unpacked};
 use crate::vm::{Code, LoadedScript, Route, Target};
 use rutile_jit::ir::{Op, Type};
 use rutile_jit::layout::flag;
-use std::os::unix::ffi::OsStrExt;
 
 const MAX_QUOTED: usize = 30;
 
@@ -22,8 +21,7 @@ pub fn user_position(heap: &Heap, code: Gc<Code>, pc: Label) -> Option<String> {
 
 /// Empty where the text is not to be had, as for `eval`.
 pub fn source_lines(heap: &Heap, script: Gc<LoadedScript>) -> Vec<String> {
-    let read = |path: Str| std::fs::read(std::ffi::OsStr::from_bytes(path.bytes(heap))).ok();
-    let source = script.unsaved_source.get().cloned().or_else(|| script.real_path.get().and_then(read));
+    let source = script.unsaved_source.get().cloned().or_else(|| script.saved_source(heap));
     String::from_utf8_lossy(&source.unwrap_or_default()).lines().map(Into::into).collect()
 }
 

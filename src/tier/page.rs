@@ -2,7 +2,7 @@
 //!
 //! Every row of a unit's four columns carries the source line that it belongs to, which is what links them.
 
-use super::diagnosis::Tally;
+use super::diagnosis::Findings;
 use super::dump::{Dump, Row};
 use super::names;
 use super::unit::Unit;
@@ -104,9 +104,8 @@ fn escape(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
-pub fn render(counters: &[(&str, u64)], findings: &[(&str, &Tally)], records: &[Record], elapsed: Duration) -> String {
-    let ranked =
-        |wanted| findings.iter().filter(move |(name, _)| *name == wanted).flat_map(|(_, tally)| tally.ranked());
+pub fn render(counters: &[(&str, u64)], findings: &[Findings], records: &[Record], elapsed: Duration) -> String {
+    let ranked = |wanted| findings.iter().filter(move |list| list.name == wanted).flat_map(|list| list.tally.ranked());
     let mut body = String::from("<dl>");
     for (name, count) in counters {
         let _ = write!(body, "<div><dt>{}<dd>{count}</div>", name.replace('_', " "));
@@ -126,10 +125,10 @@ pub fn render(counters: &[(&str, u64)], findings: &[(&str, &Tally)], records: &[
         );
     }
     body += "</div>";
-    for (name, ranked) in
-        findings.iter().map(|(name, tally)| (name, tally.ranked())).filter(|(_, ranked)| !ranked.is_empty())
+    for (list, ranked) in
+        findings.iter().map(|list| (list, list.tally.ranked())).filter(|(_, ranked)| !ranked.is_empty())
     {
-        let _ = write!(body, "<h2>{name}</h2><table>");
+        let _ = write!(body, "<h2>{} <small>{}</small></h2><table>", list.heading(), list.unit);
         for (count, place, what) in ranked {
             let _ = write!(body, "<tr><td>{count}<td>{}<td>{}", escape(place), escape(what));
         }

@@ -1,12 +1,14 @@
 //! What the JIT tells its user: counters and findings, dumps, a log of events, and names for `perf`.
 
-use super::diagnosis::{self, Tally};
+use super::diagnosis::{self, Findings, Tally};
 use super::dump::Dump;
 use super::unit::{Entry, Unit};
 use super::{Jit, Settings, names, page};
 use crate::heap::Gc;
+use crate::iseq::Label;
+use crate::json_text::quoted;
 use crate::object::Assumption;
-use crate::vm::{Error, Result, Vm};
+use crate::vm::{Code, Error, Result, Vm};
 use rutile_jit::Compiled;
 use rutile_jit::abi::Address;
 use std::fs::File;
@@ -57,6 +59,7 @@ pub struct Stats {
     /// These are kept only under `--jit-stats`.
     exits: Tally,
     broken_assumptions: Tally,
+    calls: Tally,
     /// By a unit's serial and the index of one of its exits, where that is in `exits`.
     diagnosed: foldhash::HashMap<(u32, usize), usize>,
 }
@@ -85,11 +88,12 @@ impl Stats {
 
 pub fn at_exit(vm: &mut Vm) -> Result<()> {
     let Some(jit) = Jit::of(vm) else { return Ok(()) };
+    if !jit.settings.dumps().is_empty() || jit.files.report.is_some() {
+        jit.finish_jobs(vm);
+    }
     let stats = jit.stats();
-    if let Some(pattern) = jit.settings.dump_only.as_ref().filter(|_| !stats.has_dumped) {
-        eprintln!(
-            "rutile: no compiled unit matches {pattern}: it never got hot, or was only inlined (--jit-log shows which)"
-        );
+    if !jit.settings.dumps().is_empty() && !stats.has_dumped && jit.files.owner == std::process::id() {
+        eprintln!("rutile: {}", why_no_dump(vm, &jit.settings));
     }
     if let Some(profile) =
         jit.sampler.take().filter(|_| jit.files.owner == std::process::id()).map(|sampler| sampler.profile(vm))
@@ -103,12 +107,16 @@ pub fn at_exit(vm: &mut Vm) -> Result<()> {
         ];
         let counters = [&profile.shares[..], &stats.counters(), &more].concat();
         let megamorphic = diagnosis::megamorphic_sites(vm, jit.settings.call_threshold.get().into());
+        let mixed = diagnosis::mixed_numbers(vm);
         let findings = [
-            ("hottest", &profile.hottest),
-            ("exits", &stats.exits),
-            ("invalidated", &stats.broken_assumptions),
-            ("megamorphic", &megamorphic),
-        ];
+            ("hottest", "samples of CPU time", &profile.hottest),
+            ("exits", "times that compiled code fell back to the interpreter", &stats.exits),
+            ("mixed_numbers", "interpreted runs of arithmetic whose operands change type", &mixed),
+            ("invalidated", "units thrown away", &stats.broken_assumptions),
+            ("megamorphic", "interpreted runs of calls that have too many targets", &megamorphic),
+            ("not_inlined", "interpreted runs of the callee", &stats.calls),
+        ]
+        .map(|(name, unit, tally)| Findings { name, unit, tally });
         match jit.files.stats.as_ref() {
             Some(mut file) => file.write_all(as_json(&counters, &findings).as_bytes())?,
             None if jit.settings.stats => eprint!("{}", as_text(&counters, &findings)),
@@ -123,25 +131,35 @@ pub fn at_exit(vm: &mut Vm) -> Result<()> {
     Ok(())
 }
 
-fn as_text(counters: &[(&str, u64)], findings: &[(&str, &Tally)]) -> String {
+fn why_no_dump(vm: &Vm, settings: &Settings) -> String {
+    let threshold = settings.call_threshold.get();
+    let Some(pattern) = &settings.dump_only else {
+        return format!("nothing was compiled, since nothing got hot (--jit-call-threshold is {threshold})");
+    };
+    let matching = diagnosis::codes(vm).filter(|code| settings.picks(&code.label(vm)));
+    let reason = match matching.map(|code| code.calls.get()).max() {
+        None | Some(0) => "no method of that name has run; names look like Vec#dot, Vec.zero and Vec#*".into(),
+        Some(calls) if calls < threshold => format!("it ran {calls} times, and --jit-call-threshold is {threshold}"),
+        Some(_) => "it got hot, but the program ended before its turn came; --jit-sync compiles at once".to_owned(),
+    };
+    format!("no compiled unit matches {pattern}: {reason}")
+}
+
+fn as_text(counters: &[(&str, u64)], findings: &[Findings]) -> String {
     let mut lines = vec!["== jit stats".to_owned()];
     lines.extend(counters.iter().map(|(name, count)| format!("{:<20}{count:>14}", format!("{name}:"))));
-    for (heading, ranked) in findings.iter().map(|(heading, tally)| (heading, tally.ranked())) {
-        lines.extend((!ranked.is_empty()).then(|| format!("== {heading}")));
+    for (list, ranked) in findings.iter().map(|list| (list, list.tally.ranked())) {
+        lines.extend((!ranked.is_empty()).then(|| format!("== {} ({})", list.heading(), list.unit)));
         lines.extend(ranked.iter().take(TOP).map(|(count, place, what)| format!("{count:>9}  {place}: {what}")));
     }
     lines.iter().map(|line| line.replace(char::is_control, " ") + "\n").collect()
 }
 
-fn as_json(counters: &[(&str, u64)], findings: &[(&str, &Tally)]) -> String {
-    let quote = |text: &str| {
-        let escape = |c: char| if c < ' ' || c == '"' || c == '\\' { format!("\\u{:04x}", c as u32) } else { c.into() };
-        format!("\"{}\"", text.chars().map(escape).collect::<String>())
-    };
+fn as_json(counters: &[(&str, u64)], findings: &[Findings]) -> String {
     let finding = |&(count, place, what): &(u64, &str, &str)| {
-        format!("\n    {{\"count\": {count}, \"place\": {}, \"what\": {}}}", quote(place), quote(what))
+        format!("\n    {{\"count\": {count}, \"place\": {}, \"what\": {}}}", quoted(place), quoted(what))
     };
-    let lists = findings.iter().map(|(name, tally)| {
+    let lists = findings.iter().map(|Findings { name, tally, .. }| {
         format!("\"{name}\": [{}]", tally.ranked().iter().map(finding).collect::<Vec<_>>().join(","))
     });
     let members: Vec<_> = counters.iter().map(|(name, count)| format!("\"{name}\": {count}")).chain(lists).collect();
@@ -205,6 +223,18 @@ impl Jit {
             });
             exits.repeat(finding);
         }
+    }
+
+    /// A call that was not inlined. Its frames come innermost first.
+    pub(super) fn note_call(
+        &self,
+        vm: &Vm,
+        frames: impl Iterator<Item = (Gc<Code>, Label)>,
+        callee: Gc<Code>,
+        reason: &str,
+    ) {
+        let (place, what) = (diagnosis::place_of(vm, frames), format!("{} {reason}", callee.label(vm)));
+        self.stats.borrow_mut().calls.update(place, what, callee.calls.get().into());
     }
 
     pub(super) fn note_installed(&self, vm: &Vm, unit: Gc<Unit>, address: Address, size: usize, time: Duration) {

@@ -9,9 +9,8 @@ use crate::vm::{Code, Frame, Link, Vm};
 use foldhash::HashMap;
 use std::ffi::c_void;
 use std::ops::Range;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::{io, mem, ptr};
 
 /// The kernel rounds this up to its own tick.
@@ -34,6 +33,8 @@ struct Shared {
     /// The instruction pointer and, in the interpreter, what should be the address of the running code.
     samples: *mut [usize; 2],
     count: AtomicUsize,
+    is_collecting: *const AtomicBool,
+    collector_hits: AtomicU64,
 }
 
 /// A unit's place in code memory, from the sample that came next after it was installed.
@@ -76,6 +77,7 @@ extern "C" fn take_sample(_: libc::c_int, info: *mut libc::siginfo_t, context: *
         let index = shared.count.load(Relaxed);
         if index < MAX_SAMPLES {
             shared.samples.add(index).write([address, code]);
+            shared.collector_hits.fetch_add((*shared.is_collecting).load(Relaxed).into(), Relaxed);
             shared.count.store(index + 1, Relaxed);
         }
     }
@@ -89,8 +91,13 @@ impl Sampler {
     /// Samples the calling thread, which runs `vm`.
     pub fn start(vm: &Vm) -> io::Result<Self> {
         let mut memory = memmap2::MmapMut::map_anon(MAX_SAMPLES * size_of::<[usize; 2]>())?;
-        let shared =
-            Box::new(Shared { link: &raw const vm.link, samples: memory.as_mut_ptr().cast(), count: 0.into() });
+        let shared = Box::new(Shared {
+            link: &raw const vm.link,
+            samples: memory.as_mut_ptr().cast(),
+            count: 0.into(),
+            is_collecting: &raw const vm.is_collecting,
+            collector_hits: 0.into(),
+        });
         // Emulators keep the very last real-time signals for themselves.
         let signal = libc::SIGRTMIN() + 8;
         // SAFETY: both structures are valid when zeroed, and every pointer is to a local or to `shared`.
@@ -146,9 +153,8 @@ impl Sampler {
 
         let percent = |hits: u64| (100.0 * hits as f64 / count.max(1) as f64).round() as u64;
         let (compiled, interpreted) = (percent(by_region.iter().sum()), percent(by_code.values().sum()));
-        // The collector times itself, and the runtime is the rest.
         let rest = 100u64.saturating_sub(compiled + interpreted);
-        let collector = rest.min((100.0 * vm.stats().time.div_duration_f64(thread_time())).round() as u64);
+        let collector = rest.min(percent(self.shared.collector_hits.load(Relaxed)));
         let shares = [
             ("compiled_percent", compiled),
             ("interpreter_percent", interpreted),
@@ -157,13 +163,6 @@ impl Sampler {
         ];
         Profile { shares, hottest }
     }
-}
-
-fn thread_time() -> Duration {
-    let mut time = PERIOD;
-    // SAFETY: the pointer is to a local.
-    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
 }
 
 impl Drop for Sampler {

@@ -73,12 +73,18 @@ impl Settings {
         };
         let switch = |on| if value.is_none() { Ok(on) } else { Err(format!("{flag} takes no value")) };
         let name = ["--jit", "--yjit", "--zjit"].iter().find_map(|prefix| flag.strip_prefix(prefix));
+        let is_crubys = !flag.starts_with("--jit");
         match name.or((flag == "--no-jit").then_some("-disable")) {
             Some("") => self.enabled = switch(true)?,
             Some("-disable") => self.enabled = switch(false)?,
             Some("-call-threshold") => self.call_threshold.set(number(1..=1_000_000_000)?),
             Some("-loop-threshold") => self.loop_threshold.set(number(1..=1_000_000_000)?),
             Some("-inline-budget") => self.inline_budget = number(0..=Self::MAX_INLINE_BUDGET)?,
+            // CRuby's JITs have no such ceiling, and their commands must keep working.
+            Some("-mem-size" | "-exec-mem-size") if is_crubys => {
+                self.memory_megabytes.set(number(1..=u32::MAX)?.min(128))
+            }
+            Some("-stats") if is_crubys && value == Some("quiet") => {}
             Some("-mem-size") => self.memory_megabytes.set(number(1..=128)?),
             Some("-sync") => self.sync = switch(true)?,
             Some("-stats") => (self.stats, self.stats_file) = (true, value.map(Into::into)),
@@ -121,17 +127,26 @@ impl Settings {
         self.memory_megabytes.set(other.memory_megabytes.get());
     }
 
-    /// What to dump of the unit with this label. A pattern for a method also picks its blocks.
-    pub(super) fn dumps_of(&self, label: &str) -> Dumps {
-        let method = label.rsplit(" in ").next().unwrap_or(label);
-        let matches = |pattern: &String| {
-            pattern == method || pattern.strip_suffix('*').is_some_and(|prefix| method.starts_with(prefix))
-        };
+    /// Any flag about dumps asks for one.
+    pub(super) fn dumps(&self) -> Dumps {
         let is_asked_for = self.dump_only.is_some() || self.dump_file.is_some() || self.dump_target != Target::Host;
-        match self.dump {
-            _ if !self.dump_only.as_ref().is_none_or(matches) => Dumps::empty(),
-            dump if dump.is_empty() && is_asked_for => Dumps::ASM,
-            dump => dump,
-        }
+        if self.dump.is_empty() && is_asked_for { Dumps::ASM } else { self.dump }
+    }
+
+    /// What to dump of a unit that has frames with these labels.
+    pub(super) fn dumps_of(&self, mut labels: impl Iterator<Item = String>) -> Dumps {
+        let is_picked = self.dump_only.is_none() || labels.any(|label| self.picks(&label));
+        if is_picked { self.dumps() } else { Dumps::empty() }
+    }
+
+    /// A pattern for a method also picks its blocks, and need not name its class.
+    pub(super) fn picks(&self, label: &str) -> bool {
+        let (method, pattern) =
+            (label.rsplit(" in ").next().unwrap_or(label), self.dump_only.as_deref().unwrap_or("*"));
+        let matches = |name: &str| match pattern.split_once('*') {
+            Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+            None => name == pattern,
+        };
+        matches(method) || method.rsplit(['#', '.']).next().is_some_and(matches)
     }
 }

@@ -17,6 +17,7 @@ enum Entry {
 }
 
 /// Innermost first.
+#[derive(Clone)]
 pub struct Backtrace {
     entries: Vec<Entry>,
     skip: usize,
@@ -169,9 +170,9 @@ impl Backtrace {
         Self { entries, skip, limit }
     }
 
-    /// The innermost code outside the core library.
-    pub fn origin(&self) -> Option<Gc<Code>> {
-        self.entries.iter().find_map(|entry| Some(entry.user_position()?.0))
+    /// The frames outside the core library, innermost first.
+    pub fn user_positions(&self) -> impl Iterator<Item = (Gc<Code>, Label)> {
+        self.entries.iter().filter_map(|entry| entry.user_position())
     }
 
     pub fn locations(&self, heap: &Heap) -> Vec<Location> {

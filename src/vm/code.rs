@@ -40,6 +40,13 @@ impl Managed for LoadedScript {
 }
 
 impl LoadedScript {
+    /// What its file holds now. A pipe is not read again.
+    pub fn saved_source(&self, heap: &Heap) -> Option<Vec<u8>> {
+        use std::os::unix::ffi::OsStrExt;
+        let path = std::path::Path::new(std::ffi::OsStr::from_bytes(self.real_path.get()?.bytes(heap)));
+        path.is_file().then(|| std::fs::read(path).ok())?
+    }
+
     pub fn new(heap: &Heap, script: Script) -> Gc<Self> {
         let path = heap.string(&script.path, crate::object::Encoding::UTF_8).frozen(heap);
         let literals = script.literals.iter().map(|_| Cell::new(None)).collect();

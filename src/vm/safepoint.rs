@@ -177,6 +177,14 @@ impl Vm {
         std::hint::black_box(&registers);
     }
 
+    /// What a cell refers to directly. Nothing roots the list.
+    #[inline(never)]
+    pub fn references(&mut self, cell: Cell) -> Vec<Value> {
+        self.scheduler.note_position(stack_pointer(), self.link);
+        // SAFETY: as for a collection.
+        unsafe { self.heap.references(cell, self) }
+    }
+
     /// Says whether the code is compiled now.
     #[cold]
     #[inline(never)]

@@ -28,6 +28,8 @@ bitflags::bitflags! {
         const THREAD_END = 1 << 12;
         const FIBER_SWITCH = 1 << 13;
         const SCRIPT_COMPILED = 1 << 14;
+        /// Reports nothing, but keeps the position of each frame exact.
+        const INSTRUCTION = 1 << 15;
     }
 }
 
@@ -37,7 +39,9 @@ impl TraceEvents {
     const LEAVING: Self = Self::END.union(Self::RETURN).union(Self::B_RETURN);
     const OF_BUILTINS: Self = Self::C_CALL.union(Self::C_RETURN);
     /// Those that compiled code would miss. It never starts or ends a class body.
-    const INTERPRETED: Self = Self::from_bits_retain(Self::RAISE.bits() - 1).difference(Self::CLASS.union(Self::END));
+    const INTERPRETED: Self = Self::from_bits_retain(Self::RAISE.bits() - 1)
+        .difference(Self::CLASS.union(Self::END))
+        .union(Self::INSTRUCTION);
 
     pub const fn of_instruction(events: Events) -> Self {
         Self::from_bits_retain(events.bits() as u16)
@@ -76,7 +80,7 @@ impl Code {
     pub(super) fn set_traps(&self, heap: &Heap) {
         let (wanted, redefined) = (heap.traced_events.get(), heap.redefined.borrow());
         for ((slot, &insn), line) in self.slots.iter().zip(&self.iseq.insns).zip(&self.iseq.lines) {
-            let mut events = TraceEvents::of_instruction(line.events);
+            let mut events = TraceEvents::of_instruction(line.events) | TraceEvents::INSTRUCTION;
             events.set(TraceEvents::OF_BUILTINS, insn.call().is_some());
             events.set(TraceEvents::RESCUE, is_rescue_test(insn));
             let is_trap = wanted.intersects(events);
@@ -97,6 +101,16 @@ impl Vm {
     /// From now on `hook` hears of these events, and of no others.
     pub fn trace_events(&mut self, events: TraceEvents, hook: TraceHook) {
         self.trace_hook = Some(hook);
+        self.want_events(events | self.traced_events.get() & TraceEvents::INSTRUCTION);
+    }
+
+    pub fn trace_every_instruction(&mut self, is_on: bool) {
+        let mut events = self.traced_events.get();
+        events.set(TraceEvents::INSTRUCTION, is_on);
+        self.want_events(events);
+    }
+
+    fn want_events(&mut self, events: TraceEvents) {
         if self.traced_events.replace(events) == events {
             return;
         }

@@ -112,8 +112,10 @@ fn set_backtrace(heap: &Heap, this: Value, given: Value) -> Result<Value> {
 
 /// The variables that were in scope where it was raised.
 pub(super) fn local_names(heap: &Heap, exception: Value) -> Array {
-    let scopes =
-        captured(heap, exception).and_then(|backtrace| backtrace.origin()).into_iter().flat_map(|code| code.scopes());
+    let scopes = captured(heap, exception)
+        .and_then(|backtrace| backtrace.user_positions().next())
+        .into_iter()
+        .flat_map(|(code, _)| code.scopes());
     let names: indexmap::IndexSet<Symbol, foldhash::fast::RandomState> =
         scopes.flat_map(|code| code.iseq.locals.clone()).flatten().collect();
     heap.array_from(names.into_iter().filter(|&name| crate::builtins::module::is_identifier(heap.symbols.bytes(name))))

@@ -62,7 +62,9 @@ fn detailed_message(vm: &mut Vm, this: Value, keywords: Keywords) -> Result<Str>
     };
     let wants_advice = keywords.get(vm, sym!("did_you_mean")).is_none_or(Value::is_truthy);
     let advice = if wants_advice { super::suggestions::advice(vm, this)? } else { String::new() };
-    let text = [message.bytes(vm), advice.as_bytes()].concat();
+    let wants_snippet = keywords.get(vm, sym!("error_highlight")).is_none_or(Value::is_truthy);
+    let snippet = wants_snippet.then(|| super::snippet::snippet(vm, this, message.bytes(vm))).flatten();
+    let text = [message.bytes(vm), snippet.unwrap_or_default().as_bytes(), advice.as_bytes()].concat();
     let mut lines = text.split(|&byte| byte == b'\n');
     let mut first = lines.next().unwrap_or_default().to_vec();
     let class = vm.class_name(this);

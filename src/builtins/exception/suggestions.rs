@@ -82,7 +82,8 @@ fn for_name(vm: &mut Vm, exception: Value) -> Result<Vec<String>> {
 }
 
 fn for_constant(heap: &Heap, exception: Value, scope: Class, name: &str) -> Vec<String> {
-    let origin = super::backtrace::captured(heap, exception).and_then(|backtrace| backtrace.origin());
+    let origin =
+        super::backtrace::captured(heap, exception).and_then(|backtrace| Some(backtrace.user_positions().next()?.0));
     let enclosing = origin.into_iter().flat_map(|code| code.cref.lexical()).map(|cref| cref.class);
     let (mut names, mut paths) = (Vec::new(), Vec::new());
     for owner in scope.ancestors().chain(enclosing).chain([heap.object_class()]) {

@@ -1,16 +1,17 @@
-//! Finding, counting and measuring the objects in the heap.
+//! Finding and counting the objects in the heap.
 
 use crate::builtins::prelude::*;
-use crate::heap::{Cell, Sequence};
+use crate::heap::Cell;
 use crate::object::Table;
 
-crate::core_library!("objspace", "objspace.rb");
+/// Whether Ruby code may see this cell.
+pub fn is_visible(heap: &Heap, value: Value) -> bool {
+    value.class_id() != ClassId::HIDDEN && value != heap.class(ClassId::HIDDEN).value()
+}
 
-/// Those that Ruby code may see. Nothing roots them, so they must be used before the next safepoint.
+/// Nothing roots them, so they must be used before the next safepoint.
 fn objects(heap: &Heap) -> impl Iterator<Item = Value> {
-    let is_visible =
-        |value: &Value| value.class_id() != ClassId::HIDDEN && *value != heap.class(ClassId::HIDDEN).value();
-    heap.cells().into_iter().map(Cell::value).filter(is_visible)
+    heap.cells().into_iter().map(Cell::value).filter(|&value| is_visible(heap, value))
 }
 
 #[primitive(leaf)]
@@ -21,7 +22,7 @@ fn objects_of(heap: &Heap, kind: Value) -> Result<Array> {
     Ok(heap.array_from(objects(heap).filter(|&object| kind.is_none_or(|kind| heap.is_a(object, kind)))))
 }
 
-fn type_name(heap: &Heap, cell: Cell) -> Symbol {
+pub fn type_name(heap: &Heap, cell: Cell) -> Symbol {
     match cell.value().unpack() {
         _ if cell.class_id() == ClassId::HIDDEN => sym!("T_IMEMO"),
         Unpacked::Class(class) if class.is_module() => sym!("T_MODULE"),
@@ -51,23 +52,6 @@ fn count_objects(vm: &mut Vm, _: Value, Opt(given): Opt<Value>) -> Result<Hash> 
     }
     counts.into_iter().try_for_each(|(name, count)| vm.hash_set(result, name, Value::fixnum(count)))?;
     Ok(result)
-}
-
-/// The object's cell, and its storage if that is apart and its own.
-#[primitive(leaf)]
-fn memory_size(heap: &Heap, object: Value) -> usize {
-    let Some(cell) = object.cell() else { return 0 };
-    let own = heap.extent_of(cell.address());
-    let storage = match cell.kind() {
-        // SAFETY: cells of these kinds start as a sequence.
-        Kind::String | Kind::Array | Kind::Hash => Some(unsafe { &*cell.at::<Sequence<u8>>(0) }),
-        _ => None,
-    };
-    let apart = storage
-        .filter(|storage| storage.capacity > 0)
-        .map(|storage| storage.data as usize)
-        .filter(|data| !own.contains(data));
-    own.len() + apart.map_or(0, |data| heap.extent_of(data).len())
 }
 
 #[method(ObjectSpace, "_id2ref", module_function)]

@@ -6,5 +6,7 @@ pub mod finalizers;
 mod weak_key_map;
 mod weak_map;
 
+pub use census::{is_visible, type_name};
+
 crate::core_source!("gc.rb");
 crate::core_source!("object_space.rb");

@@ -25,7 +25,6 @@ crate::core_library!("rutile/fallback/benchmark", "benchmark.rb");
 crate::core_library!("rutile/fallback/pp", "pp.rb");
 crate::core_library!("rutile/pp_update", "pp_update.rb");
 crate::core_library!("forwardable/impl", "forwardable.rb");
-crate::core_library!("ripper", "ripper.rb");
 crate::core_library!("rbconfig", "rbconfig.rb");
 crate::core_library!("rbconfig/sizeof", "sizeof.rb");
 

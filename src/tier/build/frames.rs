@@ -254,10 +254,31 @@ impl Builder<'_> {
         !self.is_cold() && !is_repeated && size as f32 <= affordable
     }
 
+    /// Tells the statistics why a call that is likely to run stays a call.
+    fn explain_call(&self, callee: Gc<Code>) {
+        if !self.unit.jit.settings.diagnoses() || self.is_cold() || callee.calls.get() == 0 {
+            return;
+        }
+        let is_large = CodeState::of(self.vm, callee).cost.get() > MAX_REPEATED_COST;
+        let reason = match () {
+            _ if callee.iseq.traits.reflects => "uses binding or eval",
+            _ if !may_inline(callee) => "is too long",
+            _ if self.frames.iter().any(|frame| frame.code == callee) => "is recursive",
+            _ if self.frames.len() == MAX_DEPTH => "is called too deep in other inlined calls",
+            _ if self.function.insts.len() > self.unit.jit.settings.inline_budget as usize => {
+                "is past --jit-inline-budget"
+            }
+            _ if is_large && callee.unit.get().is_some() => "is large, and compiled by itself",
+            _ => "is not called often enough here for its size",
+        };
+        self.unit.jit.note_call(self.vm, self.frames.iter().rev().map(|frame| (frame.code, frame.pc)), callee, reason);
+    }
+
     /// Inlines a call whose arguments are bound, or calls through the code's entry.
     pub(super) fn enter(&mut self, call: Invocation) -> Flow {
         let code = call.code;
         if !self.should_inline(&call) {
+            self.explain_call(code);
             return Some(self.call_entry(call));
         }
         let (start, used) = (
