@@ -3,7 +3,7 @@
 use super::{Code, Result, Vm};
 use crate::heap::{Gc, Trace, Tracer};
 use crate::iseq::{Insn, Iseq, IseqKind};
-use crate::object::Handle;
+use crate::object::{Handle, Symbol};
 use crate::sym;
 
 fn may_call_block(iseq: &Iseq) -> bool {
@@ -11,6 +11,12 @@ fn may_call_block(iseq: &Iseq) -> bool {
         || iseq.traits.reflects
         || iseq.insns.iter().any(|insn| matches!(insn, Insn::InvokeSuper { .. }))
         || iseq.children.iter().any(|child| child.kind == IseqKind::Block && may_call_block(child))
+}
+
+/// Whether it is or holds a `def` of this name that may call a block, even one that has not run.
+fn has_block_caller(iseq: &Iseq, name: Symbol) -> bool {
+    iseq.kind == IseqKind::Method && iseq.name == name && may_call_block(iseq)
+        || iseq.children.iter().any(|child| has_block_caller(child, name))
 }
 
 /// The methods that have been warned of, by the address of their ISeq.
@@ -35,8 +41,7 @@ impl Vm {
             return Ok(());
         }
         // Another class's method of the same name may be the one that the block is meant for.
-        let is_namesake =
-            |code: Gc<Code>| code.iseq.name == iseq.name && code.parent.is_none() && may_call_block(&code.iseq);
+        let is_namesake = |code: Gc<Code>| has_block_caller(&code.iseq, iseq.name);
         if !is_strict && self.cells().into_iter().filter_map(|cell| Gc::cast(cell.value())).any(is_namesake) {
             return Ok(());
         }

@@ -205,10 +205,19 @@ fn has_rubygems(heap: &Heap) -> bool {
 
 /// What a LoadError adds to the name of a feature that was not found.
 pub fn explain_absence(heap: &Heap, feature: &Feature) -> &'static str {
+    if feature.is_explicit() || exists(heap) {
+        return "";
+    }
+    " (no standard library was found: install Ruby 3.1 or newer, or set RUTILE_STDLIB to its library)"
+}
+
+/// Why a library that comes with CRuby is refused, although its Ruby half may be installed.
+pub fn refusal(feature: &Feature) -> Option<&'static str> {
     match feature.stem() {
-        b"openssl" => " (Rutile does not include OpenSSL)",
-        _ if feature.is_explicit() || exists(heap) => "",
-        _ => " (no standard library was found: install Ruby 3.1 or newer, or set RUTILE_STDLIB to its library)",
+        b"openssl" => Some(" (Rutile does not include OpenSSL)"),
+        b"mkmf" => Some(" (it builds C extensions, and C extensions are not supported)"),
+        b"prism" => Some(" (its Ruby interface is a C extension, and C extensions are not supported)"),
+        _ => None,
     }
 }
 

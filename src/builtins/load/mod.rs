@@ -143,6 +143,7 @@ pub fn require(vm: &mut Vm, name: Str) -> Result<bool> {
     }
     match resolve_anywhere(vm, &feature)? {
         Resolution::Loaded => Ok(false),
+        _ if let Some(reason) = installed::refusal(&feature) => Err(load_error(vm, name, reason)),
         Resolution::File(path) => {
             let is_new = require_file(vm, &path)?;
             if is_new && feature.fallback_library() == Some("rutile/fallback/pp") {

@@ -11,6 +11,8 @@ const UNDEFINED_OPTION: &str = "undefined group option";
 
 pub enum GroupKind {
     Plain,
+    /// `(?i:...)`, as interpolation writes a Regexp.
+    WithOptions,
     /// What follows `(?i)`, up to the end of the enclosing group.
     OptionScope,
     Capture(Group),
@@ -98,7 +100,8 @@ impl Parser<'_> {
             GroupKind::Atomic => self.ast.add(Node::Atomic(body)),
             GroupKind::Absent => self.ast.add(Node::Absent(body)),
             GroupKind::Look { behind, negated } => self.ast.add(Node::Look { body, behind, negated }),
-            GroupKind::Plain | GroupKind::OptionScope | GroupKind::Conditional(_) => body,
+            GroupKind::WithOptions | GroupKind::OptionScope => *self.last_with_options.insert(body),
+            GroupKind::Plain | GroupKind::Conditional(_) => body,
         }
     }
 
@@ -137,7 +140,7 @@ impl Parser<'_> {
         let mut on = true;
         loop {
             match self.next_byte().ok_or(END_IN_GROUP)? {
-                b':' => return Ok(GroupKind::Plain),
+                b':' => return Ok(GroupKind::WithOptions),
                 b')' => return Ok(GroupKind::OptionScope),
                 b'-' => on = false,
                 b'i' => self.mode.options.ignore_case = on,

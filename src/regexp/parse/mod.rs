@@ -56,6 +56,8 @@ struct Parser<'a> {
     sequence_start: usize,
     /// Plain parentheses do not capture, because some group has a name.
     named_only: bool,
+    /// The body of the last group that set options. A quantifier after that group is not merged with one inside it.
+    last_with_options: Option<NodeId>,
     calls: Vec<PendingCall>,
     highest_numbered_reference: Option<u32>,
     /// The set that each letter stands for when case is ignored.
@@ -87,6 +89,7 @@ impl<'a> Parser<'a> {
             items: Vec::with_capacity(16),
             sequence_start: 0,
             named_only,
+            last_with_options: None,
             calls: Vec::new(),
             highest_numbered_reference: None,
             letters: [None; 26],

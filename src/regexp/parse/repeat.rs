@@ -82,6 +82,9 @@ impl Parser<'_> {
 
     fn merge(&mut self, target: NodeId, outer: Quantifier) -> Option<NodeId> {
         let Node::Repeat(body, inner) = self.ast[target] else { return None };
+        if self.last_with_options == Some(target) {
+            return None;
+        }
         let (first, second) = (symbol(inner)?, symbol(outer)?);
         let (merged, body, spelling) = match (first, second) {
             ("?", "+?") | ("+", "??") | ("+?", "?" | "*" | "+") => return None,

@@ -114,6 +114,9 @@ module Digest
   class MD5 < Digest::Base
   end
 
+  class RMD160 < Digest::Base
+  end
+
   class SHA1 < Digest::Base
   end
 

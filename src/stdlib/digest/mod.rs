@@ -1,10 +1,12 @@
-//! Digest: MD5, SHA-1 and SHA-2.
+//! Digest: MD5, RIPEMD-160, SHA-1 and SHA-2.
 
 use crate::builtins::prelude::*;
 use sha2::Digest;
 use std::cell::RefCell;
 
 crate::core_library!("digest", "digest.rb");
+crate::core_library!("digest/bubblebabble", "bubblebabble.rb");
+crate::core_library!("digest/rmd160", "algorithm.rb");
 crate::core_library!("digest/md5", "algorithm.rb");
 crate::core_library!("digest/sha1", "algorithm.rb");
 crate::core_library!("digest/sha2", "algorithm.rb");
@@ -46,6 +48,7 @@ macro_rules! algorithms {
 
 algorithms! {
     Md5: md5::Md5, "Digest::MD5", 64;
+    Rmd160: ripemd::Ripemd160, "Digest::RMD160", 64;
     Sha1: sha1::Sha1, "Digest::SHA1", 64;
     Sha256: sha2::Sha256, "Digest::SHA256", 64;
     Sha384: sha2::Sha384, "Digest::SHA384", 128;
