@@ -8,3 +8,5 @@ mod json;
 mod objspace;
 mod stringio;
 mod syntax;
+mod yaml;
+mod zlib;

@@ -101,8 +101,6 @@ class IO
     def readline(...) = gets(...) || raise(EOFError, "end of file reached")
     def getc = __next(&:getc)
     def getbyte = __next(&:getbyte)
-    def readchar = getc || raise(EOFError, "end of file reached")
-    def readbyte = getbyte || raise(EOFError, "end of file reached")
 
     def readlines(*arguments, **options)
       lines = []
@@ -156,28 +154,6 @@ class IO
       self
     end
     alias each each_line
-
-    def each_byte
-      return Primitive.enumerator(self, :each_byte) unless block_given?
-
-      while (byte = getbyte)
-        yield byte
-      end
-      self
-    end
-
-    def each_char
-      return Primitive.enumerator(self, :each_char) unless block_given?
-
-      while (char = getc)
-        yield char
-      end
-      self
-    end
-
-    def each_codepoint
-      block_given? ? each_char { |char| yield char.ord } : Primitive.enumerator(self, :each_codepoint)
-    end
 
     def file = __current || @file
     def filename = file && @filename

@@ -94,28 +94,6 @@ class IO
   end
   alias each each_line
 
-  def each_byte
-    return Primitive.enumerator(self, :each_byte) unless block_given?
-
-    while (byte = getbyte)
-      yield byte
-    end
-    self
-  end
-
-  def each_char
-    return Primitive.enumerator(self, :each_char) unless block_given?
-
-    while (char = getc)
-      yield char
-    end
-    self
-  end
-
-  def each_codepoint = block_given? ? each_char { |char| yield char.ord } : Primitive.enumerator(self, :each_codepoint)
-
-  def readchar = getc || raise(EOFError, "end of file reached")
-  def readbyte = getbyte || raise(EOFError, "end of file reached")
   def ungetbyte(bytes) = Primitive.io_unread(self, Primitive.is_integer(bytes) ? (bytes & 255).chr : bytes)
 
   def ungetc(text)

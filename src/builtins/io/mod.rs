@@ -11,7 +11,7 @@ mod memory;
 mod path;
 mod read;
 mod stat;
-mod stream;
+pub mod stream;
 pub mod system;
 mod wildcard;
 mod write;
@@ -19,6 +19,23 @@ mod write;
 pub use globals::flush_all;
 pub use path::Path;
 
+/// Gives a class the methods of `characters.rb` as its own, as CRuby has them: with no module among its ancestors.
+macro_rules! character_methods {
+    ($library:expr, $class:literal) => {
+        crate::core_source!($library, "characters.rb", {
+            concat!(
+                "class ",
+                $class,
+                "\n",
+                include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/builtins/io/characters.rb"))
+            )
+        });
+    };
+}
+pub(crate) use character_methods;
+
+character_methods!(None, "IO");
+character_methods!(None, "IO::Arguments");
 crate::core_source!("io.rb");
 crate::core_source!("open.rb");
 crate::core_source!("arguments.rb");

@@ -54,9 +54,11 @@ impl Feature {
 
     /// The library inside the binary that it names.
     pub fn core_library(&self) -> Option<&str> {
-        str::from_utf8(&self.stem)
-            .ok()
-            .filter(|name| crate::vm::CORE_SOURCES.iter().any(|source| source.library == Some(name)))
+        // A library named with an extension, as `psych.so` is, stands only for the native part of an installed one.
+        crate::vm::CORE_SOURCES.iter().filter_map(|source| source.library).find(|library| {
+            let (stem, extension) = Extension::split(library.as_bytes());
+            stem == self.stem && (extension == Extension::Absent || extension == self.extension)
+        })
     }
 
     /// The library inside the binary that stands in for it where it is not installed.

@@ -7,6 +7,7 @@ use crate::builtins::{encoding, string};
 use std::cell::Cell;
 
 crate::core_library!("stringio", "stringio.rb");
+crate::builtins::io::character_methods!(Some("stringio"), "StringIO");
 
 /// What a StringIO shares with its copies.
 #[derive(Default)]

@@ -167,44 +167,12 @@ class StringIO
     lines
   end
 
-  def each_byte
-    return Primitive.enumerator(self, :each_byte) unless block_given?
-
-    while (byte = getbyte)
-      yield byte
-    end
-    self
-  end
-
-  def each_char
-    return Primitive.enumerator(self, :each_char) unless block_given?
-
-    while (char = getc)
-      yield char
-    end
-    self
-  end
-
-  def each_codepoint
-    return Primitive.enumerator(self, :each_codepoint) unless block_given?
-
-    each_char { |char| yield char.ord }
-  end
-
   def __end_of_file
     raise EOFError, "end of file reached"
   end
 
   def readline(*arguments, **options)
     gets(*arguments, **options) || __end_of_file
-  end
-
-  def readchar
-    getc || __end_of_file
-  end
-
-  def readbyte
-    getbyte || __end_of_file
   end
 
   def sysread(length = nil, buffer = nil)
