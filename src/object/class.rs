@@ -56,6 +56,8 @@ pub struct ClassData {
     pub instance_kind: Cell<Option<Kind>>,
     /// How often an instance that got a singleton class has invalidated compiled code.
     pub singleton_surprises: Cell<u8>,
+    /// Whether anything has kept a look-up in it under the method epoch, apart from the table of recent ones.
+    pub is_in_call_caches: Cell<bool>,
 }
 
 impl Managed for ClassData {
@@ -142,6 +144,7 @@ impl Heap {
             layout: Cell::new(None),
             instance_kind: Cell::new(None),
             singleton_surprises: Cell::new(0),
+            is_in_call_caches: Cell::new(false),
         };
         let class = Gc::new(self, class, data);
         class.segment.borrow_mut().push(class);

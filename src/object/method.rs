@@ -10,7 +10,7 @@ use crate::vm::builtin::Builtin;
 use crate::vm::{Code, CoreDefinition};
 use std::cell::Cell;
 
-pub(super) const RECENT_METHODS: usize = 512;
+pub(super) const RECENT_METHODS: usize = 1024;
 
 /// A look-up by class id, epoch and name. The class's own cache keeps the method alive.
 pub(super) type RecentMethod = Cell<Option<((u64, Symbol), Option<Gc<Method>>)>>;
@@ -152,7 +152,7 @@ impl Heap {
     pub fn find_method(&self, class: impl Into<ClassId>, name: Symbol) -> Option<Gc<Method>> {
         let class = class.into();
         let key = (u64::from(class.0) | self.method_epoch.get(), name);
-        let recent = &self.recent_methods[(name.0 ^ class.0.wrapping_mul(0x9e37)) as usize % RECENT_METHODS];
+        let recent = self.recent_method(class, name);
         match recent.get() {
             Some((known, method)) if known == key => method,
             _ => {
@@ -161,6 +161,11 @@ impl Heap {
                 method
             }
         }
+    }
+
+    #[inline(always)]
+    fn recent_method(&self, class: ClassId, name: Symbol) -> &RecentMethod {
+        &self.recent_methods[(name.0 ^ class.0.wrapping_mul(0x9e37)) as usize % RECENT_METHODS]
     }
 
     #[inline(never)]
@@ -244,7 +249,8 @@ impl Heap {
         let mut disturbed_core = Vec::new();
         class.for_each_heir(self, |heir| {
             if let Some(former) = heir.method_cache.borrow_mut().remove(&name) {
-                disturbed = true;
+                disturbed |= heir.is_in_call_caches.get();
+                self.recent_method(heir.id, name).set(None);
                 self.assumptions.break_one(Assumption::Method(heir.id, name));
                 if let Some(former) = former.filter(|former| former.is_builtin && heir.id <= ClassId::PROC) {
                     disturbed_core.push((heir, former));

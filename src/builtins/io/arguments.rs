@@ -19,6 +19,7 @@ impl Reader {
         let class = self.argf.get().class_id();
         let key = heap.method_epoch.get() | u64::from(class.0);
         if self.plain_for.get() != key && heap.is_builtin(class, sym!("gets")) {
+            heap.class(class).is_in_call_caches.set(true);
             self.plain_for.set(key);
         }
         self.plain_for.get() == key

@@ -119,6 +119,7 @@ fn is_plain(heap: &Heap, io: Io) -> bool {
         method.is_some_and(|method| method.is_builtin && method.original_name == name)
     };
     if io.plain_for.get() != key && is_built_in(sym!("write")) && is_built_in(sym!("puts")) {
+        heap.dispatch_class(io.value()).is_in_call_caches.set(true);
         io.plain_for.set(key);
     }
     io.plain_for.get() == key

@@ -108,7 +108,9 @@ impl<'b> Builder<'b> {
         });
         let accessor = |name| candidate.target.map(|target| IvarSite { cache: &target.ivar, seen: &target.seen, name });
         match (route, &arguments.positional[..], arguments.keywords.is_empty()) {
-            (Some(Route::Exact(code) | Route::Code(code)), ..) => self.call_code(code, receiver, arguments, general),
+            (Some(Route::Exact(code) | Route::Code(code) | Route::Shared(code)), ..) => {
+                self.call_code(code, receiver, arguments, general)
+            }
             (Some(Route::Native(builtin)), ..) => self.call_native(builtin, receiver, candidate.seen, arguments),
             (Some(Route::Reader(name)), [], true) => self.get_ivar(receiver, accessor(name)?),
             (Some(Route::Writer(name)), &[value], true) => self.set_ivar(receiver, accessor(name)?, value),

@@ -47,7 +47,7 @@ impl Builder<'_> {
         if self.has_type(value, passable) {
             return Some(value);
         }
-        let own = site.symbol_proc.get().and_then(|closure| match closure.code().role {
+        let own = site.symbol_proc().and_then(|closure| match closure.code().role {
             Role::SymbolProc(name) => Some((closure, name.value())),
             _ => None,
         });

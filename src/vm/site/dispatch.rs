@@ -64,7 +64,9 @@ impl Site {
 
     fn dispatch(&self, vm: &mut Vm, caller: Caller, receiver: Value, given: Given) -> Result<Value> {
         let passing;
-        let target = match self.target(vm, receiver.class_id())? {
+        // Searching a full site takes longer than asking the class.
+        let kept = if self.is_full.get() { None } else { self.target(vm, receiver.class_id())? };
+        let target = match kept {
             Some(target) => target,
             None => {
                 passing = Target::new(vm.dispatch_class(receiver));
@@ -81,6 +83,10 @@ impl Site {
         }
         match (target.route.get(), given.positional, given.keywords.is_none()) {
             (Route::Exact(code) | Route::Code(code), ..) => vm.invoke(code, receiver, given),
+            (Route::Shared(code), ..) => {
+                let code = self.split_when_due(vm, target, code, receiver, given.positional);
+                vm.invoke(code, receiver, given)
+            }
             (Route::Native(builtin), ..) if builtin.uses_frame && caller.is_compiled => {
                 Err(vm.defer(builtin, receiver, given))
             }
@@ -143,15 +149,16 @@ impl Site {
             (BlockArguments::PROC, Some(closure))
         } else if let Some(name) =
             value.cast().filter(|_| !vm.is_redefined(crate::heap::ClassId::SYMBOL, sym!("to_proc")))
-            && self.symbol_proc.get().is_none_or(|closure| is_cached(&closure))
+            && self.symbol_proc().is_none_or(|closure| is_cached(&closure))
         {
-            if self.symbol_proc.get().is_none() {
+            if self.symbol_proc().is_none() {
                 let closure = vm.new_symbol_proc(name);
-                self.symbol_proc
+                self.extras()
+                    .symbol_proc
                     .set(Some(self.code.refinements.get().map_or(closure, |active| closure.refined(vm, active))));
                 self.code.write_barrier(vm);
             }
-            (BlockArguments::SYMBOL, self.symbol_proc.get())
+            (BlockArguments::SYMBOL, self.symbol_proc())
         } else {
             let value = vm.refined_to_proc(self.code, value)?;
             (BlockArguments::OTHER, Some(vm.to_proc(value)?))

@@ -2,6 +2,7 @@
 
 mod dispatch;
 mod resolution;
+mod splitting;
 
 pub use dispatch::Caller;
 
@@ -22,6 +23,8 @@ pub enum Route {
     /// The arguments are the parameters.
     Exact(Gc<Code>),
     Code(Gc<Code>),
+    /// To code of which the site will get its own copy, once that is worth its memory.
+    Shared(Gc<Code>),
     Native(&'static Builtin),
     Reader(Symbol),
     Writer(Symbol),
@@ -67,18 +70,24 @@ pub struct Site {
     pub is_megamorphic: Cell<bool>,
     /// It has met more classes than it keeps.
     is_full: Cell<bool>,
+    /// The kinds of block argument met.
+    pub block_arguments: Cell<BlockArguments>,
+    extras: OnceCell<Box<Extras>>,
+}
+
+/// What few sites need.
+#[derive(Default)]
+struct Extras {
     /// The code of the Procs that it has called, and how often.
     blocks: [CalledBlock; MAX_BLOCKS],
     /// For `send`, a site for each name. They never move.
     named: RefCell<NamedSites>,
     /// For `&:name`, a Proc of its own, so that the call inside has its own cache.
-    pub symbol_proc: Cell<Option<Proc>>,
+    symbol_proc: Cell<Option<Proc>>,
     /// The least and the most elements that its splat has had.
     splat_lengths: Cell<Option<(usize, usize)>>,
     /// The keys of its keyword splat, while they have always been the same few Symbols.
     splat_keys: RefCell<SplatKeys>,
-    /// The kinds of block argument met.
-    pub block_arguments: Cell<BlockArguments>,
 }
 
 bitflags::bitflags! {
@@ -104,13 +113,17 @@ impl Trace for Site {
     fn trace(&self, tracer: &mut Tracer) {
         for target in self.targets() {
             tracer.visit(&(target.class, target.method.get()));
-            if let Route::Exact(code) | Route::Code(code) | Route::Missing(_, Some(code)) = target.route.get() {
+            if let Route::Exact(code) | Route::Code(code) | Route::Shared(code) | Route::Missing(_, Some(code)) =
+                target.route.get()
+            {
                 tracer.visit(&code);
             }
         }
-        self.blocks.iter().for_each(|(code, _)| tracer.visit(code));
-        self.named.borrow().values().for_each(|site| tracer.visit(site));
-        tracer.visit(&self.symbol_proc);
+        if let Some(extras) = self.extras.get() {
+            extras.blocks.iter().for_each(|(code, _)| tracer.visit(code));
+            extras.named.borrow().values().for_each(|site| tracer.visit(site));
+            tracer.visit(&extras.symbol_proc);
+        }
     }
 }
 
@@ -119,23 +132,18 @@ impl Site {
     pub const MAX_TARGETS: usize = 16;
 
     pub(super) fn new(code: Gc<Code>, info: CallInfo, is_super: bool) -> Self {
-        let (first, is_megamorphic, is_full, blocks, named, symbol_proc, splat_lengths, splat_keys, block_arguments) =
-            Default::default();
-        Self {
-            is_positional: info.is_positional(),
-            code,
-            info,
-            is_super,
-            first,
-            is_megamorphic,
-            is_full,
-            blocks,
-            named,
-            symbol_proc,
-            splat_lengths,
-            splat_keys,
-            block_arguments,
-        }
+        let (first, is_megamorphic, is_full, block_arguments, extras) = Default::default();
+        let is_positional = info.is_positional();
+        Self { code, info, is_super, is_positional, first, is_megamorphic, is_full, block_arguments, extras }
+    }
+
+    #[inline(always)]
+    fn extras(&self) -> &Extras {
+        self.extras.get_or_init(Box::default)
+    }
+
+    pub fn symbol_proc(&self) -> Option<Proc> {
+        self.extras.get()?.symbol_proc.get()
     }
 
     pub fn targets(&self) -> impl Iterator<Item = &Target> {
@@ -144,7 +152,7 @@ impl Site {
 
     /// The sites that `send` has made here.
     pub fn named_sites(&self) -> impl Iterator<Item = &Site> {
-        (0..).map_while(|index| self.named.borrow().get_index(index).map(|(_, site)| self.lend(site)))
+        (0..).map_while(|index| self.extras().named.borrow().get_index(index).map(|(_, site)| self.lend(site)))
     }
 
     fn lend(&self, named: &Site) -> &Site {
@@ -155,13 +163,13 @@ impl Site {
     /// The site for `send(name, ...)`, whose arguments are this one's without the first.
     #[inline]
     pub fn named(&self, name: Symbol, is_public: bool) -> Option<&Site> {
-        let known = self.named.borrow().get(&(name, is_public)).map(|site| self.lend(site));
+        let known = self.extras().named.borrow().get(&(name, is_public)).map(|site| self.lend(site));
         known.or_else(|| self.add_named(name, is_public))
     }
 
     #[cold]
     fn add_named(&self, name: Symbol, is_public: bool) -> Option<&Site> {
-        if self.named.borrow().len() == MAX_NAMES {
+        if self.extras().named.borrow().len() == MAX_NAMES {
             return None;
         }
         let mut info = CallInfo { name, argc: self.info.argc - 1, ..self.info.clone() };
@@ -170,24 +178,30 @@ impl Site {
         if self.info.flags.contains(CallFlags::SPLAT) && self.leading_arguments() == 0 {
             info.argc += 1;
         }
-        Some(self.lend(
-            self.named.borrow_mut().entry((name, is_public)).or_insert(Box::new(Self::new(self.code, info, false))),
-        ))
+        Some(
+            self.lend(
+                self.extras()
+                    .named
+                    .borrow_mut()
+                    .entry((name, is_public))
+                    .or_insert(Box::new(Self::new(self.code, info, false))),
+            ),
+        )
     }
 
     /// How many elements its splat has always had.
     pub fn splat_length(&self) -> Option<usize> {
-        self.splat_lengths.get().filter(|(least, most)| least == most).map(|(length, _)| length)
+        self.extras().splat_lengths.get().filter(|(least, most)| least == most).map(|(length, _)| length)
     }
 
     #[inline]
     pub(super) fn note_splat(&self, length: usize) {
-        let (least, most) = self.splat_lengths.get().unwrap_or((length, length));
-        self.splat_lengths.set(Some((least.min(length), most.max(length))));
+        let (least, most) = self.extras().splat_lengths.get().unwrap_or((length, length));
+        self.extras().splat_lengths.set(Some((least.min(length), most.max(length))));
     }
 
     pub fn splat_keys(&self) -> Option<Vec<Symbol>> {
-        match &*self.splat_keys.borrow() {
+        match &*self.extras().splat_keys.borrow() {
             SplatKeys::Always(keys) => Some(keys.to_vec()),
             SplatKeys::Unseen | SplatKeys::Various => None,
         }
@@ -199,7 +213,7 @@ impl Site {
         let hash =
             splat.cast::<Hash>().filter(|hash| hash.len() <= MAX_SPLAT_KEYS && hash.positions() == (0..hash.len()));
         let keys = hash.map(|hash| hash.iter().map(|(key, _)| key.cast::<Symbol>()));
-        let known = &mut *self.splat_keys.borrow_mut();
+        let known = &mut *self.extras().splat_keys.borrow_mut();
         match (&*known, keys) {
             (SplatKeys::Unseen, Some(keys)) => {
                 *known = keys.collect::<Option<_>>().map_or(SplatKeys::Various, SplatKeys::Always)
@@ -221,12 +235,12 @@ impl Site {
 
     /// The code of the Procs that it has called, and how often.
     pub fn blocks(&self) -> impl Iterator<Item = (Gc<Code>, u32)> {
-        self.blocks.iter().map_while(|(code, hits)| Some((code.get()?, hits.get())))
+        self.extras().blocks.iter().map_while(|(code, hits)| Some((code.get()?, hits.get())))
     }
 
     #[inline(always)]
     pub(super) fn note_block(&self, vm: &Vm, block: Gc<Code>) {
-        match self.blocks.iter().find(|(known, _)| known.get().is_none_or(|known| known == block)) {
+        match self.extras().blocks.iter().find(|(known, _)| known.get().is_none_or(|known| known == block)) {
             Some((known, hits)) => {
                 if known.replace(Some(block)).is_none() {
                     self.code.write_barrier(vm);

@@ -5,13 +5,7 @@ use crate::heap::Gc;
 use crate::iseq::CallFlags;
 use crate::object::{Body, Class, Method, Visibility};
 use crate::sym;
-use crate::vm::code::Blueprint;
 use crate::vm::{Code, Missing, Result, Vm};
-
-/// How many split copies may lead to one another.
-const MAX_SPLIT_DEPTH: usize = 10;
-/// Longer methods are never inlined, so a profile for each caller would be of no use.
-const MAX_SPLIT_SIZE: usize = 400;
 
 impl Site {
     /// `None` if the site has no room for another class.
@@ -42,6 +36,7 @@ impl Site {
             let last = self.targets().last().map_or(&self.first, |last| &last.next);
             last.get_or_init(|| Box::new(Target::new(class)))
         };
+        class.is_in_call_caches.set(true);
         self.resolve(vm, target, true)?;
         self.code.write_barrier(vm);
         Ok(Some(target))
@@ -88,9 +83,7 @@ impl Site {
                 if self.info.block.is_some() && may_split && !code.iseq.traits.yields && !self.code.is_core {
                     vm.warn_of_unused_block(code)?;
                 }
-                let code = if may_split { self.split(vm, code) } else { code };
-                let is_exact = self.info.is_positional() && code.exact_arity == usize::from(self.info.argc);
-                if is_exact { Route::Exact(code) } else { Route::Code(code) }
+                if may_split && self.should_split(code) { Route::Shared(code) } else { self.route_to_code(code) }
             }
             Body::Native(builtin) => match (builtin.class, builtin.names[0]) {
                 (class, name) if class == sym!("Proc") && name == sym!("call") => Route::ProcCall,
@@ -108,21 +101,8 @@ impl Site {
         })
     }
 
-    /// Gives this site its own copy of a method that yields to the site's block, or is a dispatcher of the core library.
-    /// Otherwise every caller of `each` would share one profile.
-    fn split(&self, vm: &Vm, callee: Gc<Code>) -> Gc<Code> {
-        let passes_block =
-            self.info.block.is_some() || self.info.flags.contains(CallFlags::BLOCK_ARGUMENT) || self.is_super;
-        let is_wanted = callee.is_core || passes_block && callee.iseq.traits.yields;
-        let mut owners = std::iter::successors(Some(self.code), |code| code.split_for).enumerate();
-        // The core library's iterators nest in one another; a user's method that reaches itself is recursive.
-        let repeats = |code: Gc<Code>| !callee.is_core && std::rc::Rc::ptr_eq(&code.home().iseq, &callee.iseq);
-        if !is_wanted
-            || callee.slots.len() > MAX_SPLIT_SIZE
-            || owners.any(|(depth, code)| depth == MAX_SPLIT_DEPTH || repeats(code))
-        {
-            return callee;
-        }
-        Blueprint { split_for: Some(self.code), ..callee.blueprint() }.build(vm)
+    pub(super) fn route_to_code(&self, code: Gc<Code>) -> Route {
+        let is_exact = self.is_positional && code.exact_arity == usize::from(self.info.argc);
+        if is_exact { Route::Exact(code) } else { Route::Code(code) }
     }
 }
