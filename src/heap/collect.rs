@@ -40,6 +40,8 @@ pub struct Stats {
     pub time: Duration,
     pub allocated_bytes: u64,
     pub old_bytes: usize,
+    old_cells: u64,
+    pub freed_cells: u64,
 }
 
 pub(super) struct Pacing {
@@ -115,7 +117,7 @@ impl State {
         self.remembered.clear();
         self.unprotected.clear();
         self.old_finalizable = 0;
-        (self.pacing.stats.old_bytes, self.pacing.stranded) = (0, 0);
+        (self.pacing.stats.old_bytes, self.pacing.stats.old_cells, self.pacing.stranded) = (0, 0, 0);
     }
 
     /// Answers how many words it read in roots and old cells, which the next collection may have to read again.
@@ -157,6 +159,7 @@ impl State {
             class.current = None;
             for mut block in class.used.drain(..).rev() {
                 let gained = if full { block.live } else { block.live - block.live_before };
+                self.pacing.stats.old_cells += u64::from(gained);
                 promoted += gained as usize * block.cell_size as usize;
                 if block.live == 0 {
                     block.cell_size = 0;
@@ -174,9 +177,11 @@ impl State {
         }
         for address in std::mem::take(&mut self.young_large) {
             let large = &self.large[&address];
+            self.pacing.stats.old_cells += u64::from(large.marked.get());
             if large.marked.get() { promoted += large.size } else { self.free_large(address) }
         }
         self.pacing.stats.old_bytes += promoted;
+        self.pacing.stats.freed_cells = self.allocated_cells.saturating_sub(self.pacing.stats.old_cells);
         promoted
     }
 
@@ -188,7 +193,7 @@ impl State {
         let wanted = if full { pacing.nursery } else { (survived * NURSERY_PER_SURVIVOR).max(pacing.nursery * 3 / 4) };
         // A large Array is read whole after any store into it. A nursery in proportion keeps that cost constant for
         // each byte allocated, as card marking would, with a cheaper barrier.
-        pacing.nursery = wanted.min(old_bytes / 2).clamp(MIN_NURSERY, MAX_NURSERY).max(repeated_work * WORD * 2);
+        pacing.nursery = wanted.min(old_bytes / 3).clamp(MIN_NURSERY, MAX_NURSERY).max(repeated_work * WORD * 2);
         if !full {
             pacing.stats.minor_collections += 1;
             return;

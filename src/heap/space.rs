@@ -73,7 +73,7 @@ pub(super) struct State {
     pub weak_holders: Vec<Cell>,
     pub pacing: Pacing,
     /// Ever, counting each open run as if it were used up.
-    allocated_cells: u64,
+    pub allocated_cells: u64,
 }
 
 impl State {

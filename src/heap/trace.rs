@@ -154,7 +154,14 @@ impl Tracer<'_> {
     unsafe fn scan_values(&mut self, start: *const Value, count: usize) {
         self.work += count;
         // SAFETY: the caller gives the place and number of a cell's values.
-        self.visit(unsafe { std::slice::from_raw_parts(start, count) });
+        let values = unsafe { std::slice::from_raw_parts(start, count) };
+        // An Array is often filled with one object.
+        values.iter().fold(Value::NIL, |previous, &value| {
+            if value != previous {
+                self.visit(&value);
+            }
+            value
+        });
     }
 
     #[inline(always)]

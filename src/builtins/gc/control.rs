@@ -65,10 +65,10 @@ fn statistics() -> [(Symbol, Statistic); 10] {
         (sym!("time"), |heap| heap.stats().time.as_millis() as u64),
         (sym!("minor_gc_count"), |heap| heap.stats().minor_collections),
         (sym!("major_gc_count"), |heap| heap.stats().full_collections),
-        (sym!("heap_live_slots"), |heap| heap.cells().len() as u64),
+        (sym!("heap_live_slots"), |heap| heap.allocated_cells() - heap.stats().freed_cells),
         (sym!("heap_free_slots"), |heap| (heap.free_bytes() / GRANULE) as u64),
         (sym!("total_allocated_objects"), |heap| heap.allocated_cells()),
-        (sym!("total_freed_objects"), |heap| heap.allocated_cells().saturating_sub(heap.cells().len() as u64)),
+        (sym!("total_freed_objects"), |heap| heap.stats().freed_cells),
         (sym!("total_allocated_bytes"), |heap| heap.stats().allocated_bytes),
         (sym!("old_bytes"), |heap| heap.stats().old_bytes as u64),
     ]
