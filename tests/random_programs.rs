@@ -45,10 +45,12 @@ impl Fuzzer {
             (Mode::CRuby, Some((reference, _))) => command = support::interpreter(&reference.program),
             (Mode::Interpreted | Mode::CRuby, _) => _ = command.arg("--no-jit"),
             // A program this short would often end before the background thread had compiled it.
-            (Mode::Default, _) => _ = command.args((!seed.is_multiple_of(4)).then_some("--jit-sync")),
+            (Mode::Default, _) => {
+                _ = command.env("QUIET_TURNS", "1020").args((!seed.is_multiple_of(4)).then_some("--jit-sync"))
+            }
             (Mode::Eager, _) => _ = command.args(support::EAGER),
             (Mode::Stressed, _) => {
-                let flags = ["--jit-sync", "--jit-call-threshold=120", "--jit-loop-threshold=40", "--gc-stress=500"];
+                let flags = ["--jit-sync", "--jit-call-threshold=18", "--jit-loop-threshold=12", "--gc-stress=200"];
                 command.args(flags).arg(format!("--jit-stress={seed}"));
             }
         }

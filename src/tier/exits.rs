@@ -6,7 +6,7 @@
 use super::unit::{CodeState, Entry, Unit};
 use super::{Jit, diagnosis, entry_at};
 use crate::heap::{Cell, Gc, Value};
-use crate::iseq::Label;
+use crate::iseq::{CatchEntry, CatchKind, Label};
 use crate::object::{Array, Heap, ValueVec};
 use crate::vm::{Frame, Handoff, Jump, JumpTarget, Link, Result, Resume, Vm};
 use rutile_jit::abi::{ExitCause, ExitMap, Location, VirtualObject};
@@ -16,6 +16,7 @@ use std::ops::ControlFlow;
 /// A frame state has the receiver, the block and the environment, then the locals if there is no environment, and then
 /// the operands.
 pub const FIXED_VALUES: usize = 3;
+const ENV: usize = 2;
 
 /// How many exits cost about as much as compiling again.
 const EXITS_PER_COMPILE: u32 = 100;
@@ -75,7 +76,8 @@ pub unsafe extern "C" fn exit(
     if exit.map().cause == ExitCause::Call {
         // SAFETY: the call answered a value, or the sentinel.
         exit.result = (result != 0).then(|| unsafe { Value::from_bits(result) });
-        if exit.result.is_none() && unit.entry == Entry::Call && !concerns_frames(vm, &exit) {
+        // SAFETY: as for the link.
+        if exit.result.is_none() && unit.entry == Entry::Call && !unsafe { concerns_frames(vm, &exit, slots) } {
             return None;
         }
     }
@@ -93,14 +95,31 @@ pub unsafe extern "C" fn exit(
 }
 
 /// Whether any of the unit's frames has something to do about the pending error.
-fn concerns_frames(vm: &Vm, exit: &Exit) -> bool {
-    let jump = vm.pending_error().and_then(Value::cast::<Gc<Jump>>);
-    jump.is_some_and(|jump| !matches!(jump.target, JumpTarget::Catch(_) | JumpTarget::Kill))
-        || (0..exit.map().frames.len()).any(|frame| exit.code(frame).catchers(exit.position(frame)).next().is_some())
+///
+/// # Safety
+/// The slots must be those that compiled code stored for this exit.
+unsafe fn concerns_frames(vm: &Vm, exit: &Exit, slots: *const u64) -> bool {
+    let target = match vm.pending.and_then(Value::cast::<Gc<Jump>>).map(|jump| jump.target) {
+        Some(JumpTarget::Deferred(_)) => return true,
+        Some(JumpTarget::Break(env, _) | JumpTarget::Return(env)) => Some(env.value()),
+        Some(JumpTarget::Catch(_) | JumpTarget::Kill) | None => None,
+    };
+    exit.map().frames.iter().enumerate().any(|(index, frame)| {
+        let is_target = |env: Value| match frame.values[ENV] {
+            // SAFETY: as the caller promises.
+            Location::Slot { index, .. } => env.bits() == unsafe { *slots.add(index as usize) },
+            // No jump can lead to an environment that has yet to be made.
+            Location::Dead | Location::Object(_) => false,
+            _ => true,
+        };
+        let runs_code =
+            |entry: &CatchEntry| matches!(entry.kind, CatchKind::Rescue | CatchKind::Ensure | CatchKind::RestoreError);
+        target.is_some_and(is_target) || exit.code(index).catchers(exit.position(index)).any(runs_code)
+    })
 }
 
 fn run_frame(vm: &mut Vm, exit: &Exit, index: usize, values: &[Value]) -> Result<Value> {
-    vm.with_frame(exit.code(index), values[0], values[1].cast(), values[2].cast(), |vm, frame| {
+    vm.with_frame(exit.code(index), values[0], values[1].cast(), values[ENV].cast(), |vm, frame| {
         let resume = restore(vm, frame, exit, index, values).map_or_else(Resume::Raise, Resume::At);
         vm.resume_frame(frame, resume)
     })
@@ -123,6 +142,9 @@ fn restore(vm: &mut Vm, frame: &mut Frame, exit: &Exit, index: usize, values: &[
     }
     if map.cause == ExitCause::Call {
         let result = vm.take_over(exit.result);
+        if result.is_err() {
+            exit.unit.jit.learn_of_failure(vm, exit);
+        }
         return vm.finish_instruction(frame, operands.len(), result);
     }
     exit.unit.jit.learn(vm, exit);
@@ -252,6 +274,18 @@ impl Jit {
             self.blame(vm, &Exit { index, ..*exit }, count.get());
         }
         self.compile(vm, unit.code, unit.entry);
+    }
+
+    /// Has the unit compiled again if one of its calls keeps failing into a handler that it could branch to.
+    fn learn_of_failure(self: &std::rc::Rc<Self>, vm: &mut Vm, exit: &Exit) {
+        let (unit, frames) = (exit.unit, &exit.map().frames);
+        let is_known = unit.blueprint.get().zip(frames.last());
+        let is_known = is_known.is_none_or(|(blueprint, last)| blueprint.caught_calls.contains(&(last.frame, last.pc)));
+        let positions = (0..frames.len()).rev().map(|frame| (exit.code(frame), exit.position(frame)));
+        if !is_known && super::build::often_catches(positions) && self.complain(unit, EXITS_PER_COMPILE) {
+            self.log(|| format!("a call in {} often fails: its handler will be compiled too", unit.title(vm)));
+            self.compile(vm, unit.code, unit.entry);
+        }
     }
 
     /// Says whether this is the complaint at which the unit should be replaced.

@@ -4,9 +4,9 @@
 
 use super::unit::Unit;
 use crate::heap::{ClassId, Gc, Value};
-use crate::iseq::{CallFlags, CaseId, Insn};
+use crate::iseq::{CallFlags, CaseId, ChildId, Insn, ThrowKind};
 use crate::object::{Array, Class, Hash, Str, Symbol};
-use crate::vm::{Caller, Code, HashEntry, IvarCache, JumpTarget, Seen, Site, Slot, Vm, operators};
+use crate::vm::{Caller, Code, Env, HashEntry, IvarCache, Jump, JumpTarget, Seen, Site, Slot, Vm, operators};
 use rutile_jit::abi::{Address, Runtime};
 use rutile_jit::ir::IntegerOp;
 use std::cell::Cell;
@@ -148,14 +148,50 @@ pub unsafe extern "C" fn new_array(vm: &Vm, count: usize, elements: *const Value
 
 pub unsafe extern "C" fn new_env(vm: &Vm, count: usize, words: *const Value) -> Value {
     // SAFETY: the builder passes that many.
-    vm.allocate_words(crate::vm::Env::HEADER, unsafe { std::slice::from_raw_parts(words, count) }, 0).value()
+    vm.allocate_words(Env::HEADER, unsafe { std::slice::from_raw_parts(words, count) }, 0).value()
 }
 
 /// A `return`, or a `break` from the block with this index if that is not negative.
-pub extern "C" fn new_jump(vm: &Vm, env: crate::vm::Env, child: i64, value: Value) -> Value {
-    let target = u32::try_from(child)
-        .map_or(JumpTarget::Return(env), |child| JumpTarget::Break(env, crate::iseq::ChildId(child)));
-    vm.jump(target, value).as_value().into()
+fn jump_target(env: Env, child: i64) -> JumpTarget {
+    u32::try_from(child).map_or(JumpTarget::Return(env), |child| JumpTarget::Break(env, ChildId(child)))
+}
+
+pub extern "C" fn new_jump(vm: &Vm, env: Env, child: i64, value: Value) -> Value {
+    vm.jump(jump_target(env, child), value).as_value().into()
+}
+
+/// The value of the pending jump if it has this target, and otherwise undefined.
+pub extern "C" fn take_jump(vm: &mut Vm, env: Env, child: i64) -> Value {
+    let jump =
+        vm.pending.and_then(Value::cast::<Gc<Jump>>).filter(|jump| match (jump.target, jump_target(env, child)) {
+            (JumpTarget::Return(actual), JumpTarget::Return(_)) => actual == env,
+            (JumpTarget::Break(actual, block), JumpTarget::Break(_, child)) => actual == env && block == child,
+            _ => false,
+        });
+    vm.pending.take_if(|_| jump.is_some());
+    jump.map_or(Value::UNDEFINED, |jump| jump.value)
+}
+
+/// Fails with what is pending, unless that is an exception.
+pub extern "C" fn take_exception(vm: &mut Vm) -> Option<Value> {
+    vm.pending.take_if(|pending| !pending.is::<Gc<Jump>>())
+}
+
+/// Fails with what is pending.
+pub extern "C" fn keep_unwinding(_: &Vm) -> Option<Value> {
+    None
+}
+
+/// Fails with what a handler has received.
+pub extern "C" fn rethrow(vm: &mut Vm, thrown: Value) -> Option<Value> {
+    vm.pending = Some(thrown);
+    None
+}
+
+pub extern "C" fn leave_block(vm: &mut Vm, code: Gc<Code>, outer: Env, is_break: usize, value: Value) -> Option<Value> {
+    let error =
+        vm.leave_block(code, Some(outer), if is_break != 0 { ThrowKind::Break } else { ThrowKind::Return }, value);
+    vm.hand_over(Err(error))
 }
 
 /// Of different Symbols and their values, in turn.

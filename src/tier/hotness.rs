@@ -57,13 +57,17 @@ impl Jit {
 
     /// Answers how long to wait before asking again. `own_frames` says whether the code's frame is on the chain yet.
     fn consider(self: &Rc<Self>, vm: &mut Vm, code: Gc<Code>, entry: Entry, own_frames: usize) -> u32 {
+        let soon = (RECHECK * 32 / code.slots.len() as u32).clamp(RECHECK / 4, RECHECK * 4);
+        if self.is_busy() {
+            return soon;
+        }
         let state = CodeState::of(vm, code);
         let (is_queued, versions, has_deferred) =
             state.with_entry(entry, |entry| (entry.is_queued, entry.versions, entry.has_deferred));
         let is_covered =
             state.inlined_in.get().is_some_and(|serial| self.queued.borrow().iter().any(|unit| unit.serial == serial));
-        if is_queued || self.is_busy() {
-            return (RECHECK * 32 / code.slots.len() as u32).clamp(RECHECK / 4, RECHECK * 4);
+        if is_queued {
+            return soon;
         }
         if is_covered || state.inlined_in.take().is_some() && self.settings.call_threshold.get() > 1 {
             // Whether it is still hot once that unit runs has yet to be seen.

@@ -43,8 +43,8 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             enabled: true,
-            call_threshold: Cell::new(200),
-            loop_threshold: Cell::new(1000),
+            call_threshold: Cell::new(1000),
+            loop_threshold: Cell::new(5000),
             inline_budget: 4000,
             memory_megabytes: Cell::new(128),
             sync: false,

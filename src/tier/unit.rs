@@ -31,6 +31,8 @@ pub struct Blueprint {
     pub constants: Vec<Value>,
     /// Exits that are how the instruction is meant to run, and no reason to compile again.
     pub planned_exits: HashSet<(FrameId, Pc)>,
+    /// Calls whose failures were known when it was built.
+    pub caught_calls: HashSet<(FrameId, Pc)>,
 }
 
 pub struct Installed {

@@ -131,10 +131,6 @@ impl Vm {
         result.ok_or_else(|| take_pending(self))
     }
 
-    pub(crate) fn pending_error(&self) -> Option<Value> {
-        self.pending
-    }
-
     pub(super) fn call_method_missing(
         &mut self,
         receiver: Value,

@@ -175,6 +175,8 @@ pub struct Code {
     pub(crate) calls: Cell<u32>,
     /// When `calls` reaches this, the tier hears of it.
     pub(crate) call_limit: Cell<u32>,
+    /// How often its frames have caught an exception or a jump.
+    pub(crate) catches: Cell<u32>,
     pub role: Role,
     pub slots: Box<[Slot]>,
     pub iseq: Rc<Iseq>,
@@ -299,6 +301,7 @@ impl Blueprint {
             env_size: if has_env { super::Env::FIRST_LOCAL + local_count + match_words } else { 0 },
             calls: Cell::new(0),
             call_limit: Cell::new(0),
+            catches: Cell::new(0),
             slots: iseq.insns.iter().map(adapt).map(|insn| Slot::new(insn, &iseq)).collect(),
             home_level: parent.map_or(Level(0), |parent| one_further(parent.home_level)),
             tier_state: Cell::new(None),

@@ -66,7 +66,7 @@ pub struct Vm {
     /// The innermost frame of the running fiber.
     pub(crate) link: *const Link,
     /// What a function that returned the sentinel is unwinding with.
-    pending: Option<Value>,
+    pub(crate) pending: Option<Value>,
     pub(crate) handoff: Handoff,
     /// `$!`
     pub(crate) error_info: Value,

@@ -52,6 +52,10 @@ bitflags::bitflags! {
         /// Instance variables of something that is neither that nor a plain object, or more shapes than are kept.
         const ODD_OWNER = 1 << 28;
         const PLAIN_OWNER = 1 << 29;
+        /// An exception or a jump has come out of it.
+        const UNWOUND = 1 << 30;
+        /// A `break` or `return` that came out of it has ended in its own frame.
+        const LANDED = 1 << 31;
         const _ = !0;
     }
 }

@@ -1,6 +1,7 @@
 //! Unwinding: catch tables, and `break` and `return` out of blocks.
 
-use super::{Activation, Code, Env, Error, Frame, Jump, JumpTarget, Result, Resume, Vm};
+use super::profile::count;
+use super::{Activation, Code, Env, Error, Frame, Jump, JumpTarget, Result, Resume, Seen, Vm};
 use crate::heap::{Gc, Value};
 use crate::iseq::{CatchEntry, CatchKind, ChildId, IseqKind, Label, Level, ThrowKind};
 use crate::sym;
@@ -29,10 +30,19 @@ impl Vm {
         let error = self.materialize(error);
         let (code, jump, thrown) = (frame.code, error.as_jump(), error.as_value().unwrap_or_default());
         let is_own = |env: Env| frame.env == Some(env);
+        let slot = &code.slots[frame.label().index()];
+        slot.note(Seen::UNWOUND);
+        if let Some(JumpTarget::Break(env, _) | JumpTarget::Return(env)) = jump.map(|jump| jump.target)
+            && is_own(env)
+        {
+            slot.note(Seen::LANDED);
+            count(&code.catches);
+        }
         for entry in code.catchers(frame.label()) {
             let depth = entry.depth as usize;
             let pushed: &[Value] = match (entry.kind, jump.map(|jump| jump.target)) {
                 (CatchKind::Rescue, None) | (CatchKind::Ensure, None) => {
+                    count(&code.catches);
                     &[std::mem::replace(&mut self.error_info, thrown), thrown]
                 }
                 (CatchKind::Ensure, Some(_)) => &[self.error_info, thrown],
@@ -62,38 +72,42 @@ impl Vm {
     #[cold]
     pub(super) fn throw(&mut self, frame: &mut Frame, kind: ThrowKind, value: Value) -> Result<Value> {
         let code = frame.code;
-        let (level, scope) = match kind {
-            ThrowKind::Rethrow => return value.cell().map_or(Ok(value), |cell| Err(Error::unwinding(cell))),
-            ThrowKind::Break if !code.is_lambda() => {
-                let target = code.parent.zip(frame.outer).zip(code.child_id());
-                let is_waiting = |&((parent, env), child): &((Gc<Code>, Env), ChildId)| {
-                    self.is_running(parent, env, |pc| {
-                        parent.catchers(pc).any(|entry| entry.kind == CatchKind::Break(child))
-                    })
-                };
-                let target = target.filter(is_waiting).map(|((_, env), child)| JumpTarget::Break(env, child));
-                return Err(target.map_or_else(|| orphaned_break(value), |target| self.jump(target, value)));
-            }
-            ThrowKind::Break | ThrowKind::Return => code.return_scope(),
-        };
-        if level == Level(0) {
-            let has_handlers =
-                code.catchers(frame.label()).any(|entry| !matches!(entry.kind, CatchKind::Redo | CatchKind::Next));
-            return if has_handlers {
-                Err(self.jump(JumpTarget::Return(frame.ensure_env(self)), value))
-            } else {
-                Ok(value)
+        if kind == ThrowKind::Rethrow {
+            return value.cell().map_or(Ok(value), |cell| Err(Error::unwinding(cell)));
+        } else if !code.is_lambda() {
+            return Err(self.leave_block(code, frame.outer, kind, value));
+        }
+        if code.catchers(frame.label()).any(|entry| !matches!(entry.kind, CatchKind::Redo | CatchKind::Next)) {
+            Err(self.jump(JumpTarget::Return(frame.ensure_env(self)), value))
+        } else {
+            Ok(value)
+        }
+    }
+
+    /// `break` or `return` in a block that is no lambda, and whose scope has the environment `outer`.
+    pub(crate) fn leave_block(&self, code: Gc<Code>, outer: Option<Env>, kind: ThrowKind, value: Value) -> Error {
+        if kind == ThrowKind::Break {
+            let is_waiting = |&((parent, env), child): &((Gc<Code>, Env), ChildId)| {
+                self.is_running(parent, env, |pc| {
+                    parent.catchers(pc).any(|entry| entry.kind == CatchKind::Break(child))
+                })
+            };
+            return match code.parent.zip(outer).zip(code.child_id()).filter(is_waiting) {
+                Some(((_, env), child)) => self.jump(JumpTarget::Break(env, child), value),
+                None => orphaned_break(value),
             };
         }
+        let (level, scope) = code.return_scope();
         let can_return = match scope.iseq.kind {
             IseqKind::Class => false,
             IseqKind::Main | IseqKind::Top => code.scopes().all(|code| code.iseq.kind != IseqKind::Eval),
             _ => true,
         };
-        Err(match frame.env_at(level).filter(|&env| can_return && self.is_running(scope, env, |_| true)) {
+        let env = outer.zip(level.0.checked_sub(1)).and_then(|(outer, further)| outer.outer(Level(further)));
+        match env.filter(|&env| can_return && self.is_running(scope, env, |_| true)) {
             Some(env) => self.jump(JumpTarget::Return(env), value),
             None => Error::local_jump("unexpected return", sym!("return"), value),
-        })
+        }
     }
 
     /// Whether the frame of an environment is among our callers, at an instruction that `accepts`.

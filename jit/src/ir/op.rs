@@ -265,4 +265,6 @@ pub enum Failure {
     Raises,
     /// As `Raises`, and also exits if the unit was invalidated during the call.
     RaisesOrInvalidates,
+    /// Exits only if the unit was invalidated. The code that follows finds out whether it raised.
+    Caught,
 }

@@ -429,14 +429,29 @@ impl Builder<'_> {
     /// `native` is what a backtrace shows as the callee.
     pub(super) fn call_as(
         &mut self,
-        Helper(mut call): Helper,
+        Helper(call): Helper,
+        native: Option<&'static Builtin>,
+        args: &[ValueId],
+    ) -> ValueId {
+        if !self.should_catch(call) {
+            return self.append_call(call, native, args);
+        }
+        // Making the exception can run Ruby code, and there is no result to have a type.
+        let caught = Call { effects: Effects::Any, failure: Failure::Caught, ty: Type::ANY, ..call };
+        let result = self.append_call(caught, native, args);
+        self.catch(result, call.ty)
+    }
+
+    pub(super) fn append_call(
+        &mut self,
+        mut call: Call,
         native: Option<&'static Builtin>,
         args: &[ValueId],
     ) -> ValueId {
         let state = match call.failure {
             Failure::Never => None,
             Failure::Declines => Some(self.state_before()),
-            Failure::Raises | Failure::RaisesOrInvalidates => {
+            Failure::Raises | Failure::RaisesOrInvalidates | Failure::Caught => {
                 call.site = Some(self.site_word(native));
                 Some(self.state_during_call())
             }

@@ -4,7 +4,7 @@ use super::emit::helper;
 use super::variables::IvarSite;
 use super::{Builder, Flow, Trust};
 use crate::heap::{ClassId, Kind, Value};
-use crate::iseq::{DefinedKind, Insn, Level, LiteralId};
+use crate::iseq::{DefinedKind, Insn, Level, LiteralId, MatchKind};
 use crate::object::{Assumption, ConstantValue, Range, Symbol};
 use crate::sym;
 use crate::tier::analysis::local_access;
@@ -134,6 +134,9 @@ impl Builder<'_> {
                     }
                     found => self.constant(found.is_some()),
                 }
+            }
+            Insn::CheckMatch { kind: MatchKind::Rescue, splat: false } if let Some(answer) = self.rescue_match() => {
+                answer
             }
             Insn::RestoreError => {
                 let previous = self.pop();

@@ -3,19 +3,19 @@
 //! An `ensure` on the way is built once more for that path alone, up to where it would go on unwinding.
 
 use super::Builder;
-use super::emit::helper;
+use super::emit::{Helper, helper};
 use crate::iseq::{CatchEntry, CatchKind, ChildId, IseqKind, Level, ThrowKind};
 use rutile_jit::ir::{Field, Region, Type, ValueId, Width};
 
 /// `$!`
-const ERROR_INFO: Field =
+pub(super) const ERROR_INFO: Field =
     Field::new(Region::Volatile, std::mem::offset_of!(crate::vm::Vm, error_info), Width::Value(Type::ANY));
 
 /// Where a jump goes: to the end of a frame, or to the end of its call with this block.
 #[derive(Clone, Copy)]
-struct Destination {
-    frame: usize,
-    block: Option<ChildId>,
+pub(super) struct Destination {
+    pub frame: usize,
+    pub block: Option<ChildId>,
 }
 
 impl Builder<'_> {
@@ -27,8 +27,25 @@ impl Builder<'_> {
         }
         match self.destination_of(kind) {
             Some(destination) => self.unwind(destination, value, &mut None, 0),
-            None => _ = self.planned_exit(),
+            None if kind == ThrowKind::Rethrow => self.fail_with(helper!(rethrow, Allocates), &[value]),
+            None if self.code().is_lambda() => _ = self.planned_exit(),
+            None => {
+                let (code, outer) = (self.constant(self.code()), self.env_at(self.frames.len() - 1, Level(1)));
+                let is_break = self.int((kind == ThrowKind::Break).into());
+                self.fail_with(helper!(leave_block, Allocates), &[code, outer, is_break, value]);
+            }
         }
+    }
+
+    /// Ends the block with a helper that always fails.
+    fn fail_with(&mut self, helper: Helper, operands: &[ValueId]) {
+        self.call_vm(helper.raising(), operands);
+        self.exit();
+    }
+
+    /// As the helpers take it.
+    pub(super) fn describe(&mut self, destination: Destination) -> [ValueId; 2] {
+        [self.env_at(destination.frame, Level(0)), self.int(destination.block.map_or(-1, |child| child.0.into()))]
     }
 
     /// `None` unless it is in this unit.
@@ -50,26 +67,25 @@ impl Builder<'_> {
     }
 
     /// Goes on from the innermost frame's catch entry number `skipped`, and leaves every frame as it found it.
-    fn unwind(&mut self, destination: Destination, value: ValueId, jump: &mut Option<ValueId>, skipped: usize) {
+    pub(super) fn unwind(
+        &mut self,
+        destination: Destination,
+        value: ValueId,
+        jump: &mut Option<ValueId>,
+        skipped: usize,
+    ) {
         let (code, is_last) = (self.code(), self.frames.len() - 1 == destination.frame);
         for (index, entry) in code.catchers(self.frame().pc).enumerate().skip(skipped) {
             match entry.kind {
                 CatchKind::Break(block) if is_last && destination.block == Some(block) => {
-                    let values = self.frame().values.clone();
-                    self.enter_handler(entry, &[value]);
-                    self.frame_mut().values = values;
-                    return;
+                    return self.enter_handler(entry, &[value]);
                 }
                 CatchKind::RestoreError => self.restore_error(self.frame().values.stack[entry.depth as usize]),
                 CatchKind::Ensure => {
                     // Only an exit from the handler needs the jump as an object.
                     let token = *jump.get_or_insert_with(|| {
-                        let (env, child) = (
-                            self.env_at(destination.frame, Level(0)),
-                            destination.block.map_or(-1, |child| child.0.into()),
-                        );
-                        let operands = [env, self.int(child), value];
-                        self.call_vm(helper!(new_jump, Allocates), &operands)
+                        let [env, child] = self.describe(destination);
+                        self.call_vm(helper!(new_jump, Allocates), &[env, child, value])
                     });
                     return self
                         .run_ensure(entry, token, |builder| builder.unwind(destination, value, jump, index + 1));
@@ -86,11 +102,11 @@ impl Builder<'_> {
         self.frames.extend(left);
     }
 
-    fn enter_handler(&mut self, entry: &CatchEntry, received: &[ValueId]) {
-        let stack = &mut self.frame_mut().values.stack;
-        stack.truncate(entry.depth as usize);
-        stack.extend(received);
+    pub(super) fn enter_handler(&mut self, entry: &CatchEntry, received: &[ValueId]) {
+        let stack = [&self.frame().values.stack[..entry.depth as usize], received].concat();
+        let stack = std::mem::replace(&mut self.frame_mut().values.stack, stack);
         self.jump_forward(entry.handler);
+        self.frame_mut().values.stack = stack;
     }
 
     /// Builds a handler, and then `rest` where it ends by throwing `jump` again.

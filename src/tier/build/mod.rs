@@ -6,6 +6,7 @@
 
 mod arguments;
 mod calls;
+mod catching;
 mod closures;
 mod control;
 mod dispatch;
@@ -16,6 +17,7 @@ mod intrinsics;
 mod jumps;
 mod variables;
 
+pub use catching::often_catches;
 pub use frames::may_inline;
 
 use super::analysis::Analysis;

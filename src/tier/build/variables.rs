@@ -128,6 +128,15 @@ impl Builder<'_> {
 
     /// The plain object that has the instance variables, and the shapes that it has been seen in.
     fn ivar_holder(&mut self, owner: ValueId, site: IvarSite) -> Option<(ValueId, Vec<ShapeId>)> {
+        // A singleton method nearly always runs on the class that it was defined on.
+        let definer = self.code().method.and_then(|method| method.owner.attached.get());
+        let is_own = owner == self.frame().values.this && self.constant_of(owner).is_none();
+        let owner = match definer.filter(|definer| definer.kind() == Some(Kind::Class) && is_own) {
+            Some(class) if site.seen.get().contains(Seen::CLASS_OWNER) && self.trust() == Trust::Full => {
+                self.guard_same(owner, class)
+            }
+            _ => owner,
+        };
         let known = self.constant_of(owner).filter(|known| known.kind() == Some(Kind::Class));
         if let Some(holder) = known.and_then(|known| self.vm.ivar_holder(known)).filter(|_| self.trust() > Trust::None)
         {

@@ -41,10 +41,10 @@ impl Lowering<'_, '_> {
             let exit = self.call_exit(self.state_of(id), result);
             self.note_check(id, exit);
             let mut outcome = result;
-            if call.failure == Failure::RaisesOrInvalidates {
+            if call.failure != Failure::Raises {
                 let valid = self.address(self.identity.valid);
                 let valid = self.load(clif_type(call.repr), valid, 0);
-                outcome = self.ins().band(result, valid);
+                outcome = if call.failure == Failure::Caught { valid } else { self.ins().band(result, valid) };
             }
             self.leave_if(Test::Zero(outcome), exit);
         }

@@ -190,4 +190,5 @@ pub const FAILURES: Names<Failure> = Names(&[
     ("declines", Failure::Declines),
     ("raises", Failure::Raises),
     ("invalidates", Failure::RaisesOrInvalidates),
+    ("caught", Failure::Caught),
 ]);
