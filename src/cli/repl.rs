@@ -14,6 +14,9 @@ crate::core_library!("rutile/repl", "repl.rb");
 
 const HISTORY_LINES: usize = 1000;
 
+/// What Tab inserts at the start of a line.
+const INDENT: &str = "  ";
+
 /// Runs until the input ends.
 pub fn run(vm: &mut Vm) -> Result<Value> {
     vm.load_core_library("rutile/repl")?;
@@ -46,6 +49,9 @@ impl rustyline::completion::Completer for Assistant {
     type Candidate = String;
 
     fn complete(&self, line: &str, cursor: usize, _: &Context) -> rustyline::Result<(usize, Vec<String>)> {
+        if line[..cursor].rsplit('\n').next().is_some_and(|start| start.trim().is_empty()) {
+            return Ok((cursor, vec![INDENT.into()]));
+        }
         // SAFETY: the editor runs only inside `repl_read`, which has lent it the VM.
         let vm = unsafe { &mut *self.vm };
         let before =
