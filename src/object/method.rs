@@ -48,6 +48,8 @@ pub struct Method {
     pub is_builtin: bool,
     /// A faster form of a core method that the class inherits. It stands aside if a program overrides that one.
     pub is_shortcut: bool,
+    /// It lives on under another name, so redefining it deserves no warning.
+    pub is_aliased: Cell<bool>,
     pub body: Cell<Body>,
     /// Where an attribute was declared.
     pub location: Option<SourceLocation>,
@@ -81,6 +83,7 @@ impl Method {
             visibility,
             is_builtin: false,
             is_shortcut: false,
+            is_aliased: Cell::new(false),
             body: Cell::new(body),
             location: None,
         }

@@ -186,6 +186,7 @@ impl Vm {
             let is_loader = former.is_builtin && name == sym!("pp");
             self.verbose.is_truthy()
                 && !is_loader
+                && !former.is_aliased.get()
                 && former.name == former.original_name
                 && name == method.original_name
         }) {
@@ -255,6 +256,7 @@ impl Vm {
             }
             body => body,
         };
+        original.is_aliased.set(true);
         // An alias of a built-in is the program's own, so that it cannot pass for the built-in of its new name.
         let is_builtin = original.is_builtin && alias == original.original_name;
         let owner = if is_builtin { original.owner } else { class };

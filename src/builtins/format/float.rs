@@ -1,4 +1,4 @@
-//! `%f`, `%e`, `%g` and `%a`. Every digit is exact.
+//! `%f`, `%e`, `%g` and `%a`. Every digit is exact, but for the last of a number that is all but a tie.
 
 use super::integer::write_digits;
 use super::{Output, Style};
@@ -10,6 +10,51 @@ use dashu_int::{IBig, UBig};
 /// No Float has more digits than this after its point, and `format!` takes no precision much larger.
 const MOST_DIGITS: usize = 1100;
 const FRACTION_BITS: u32 = 52;
+
+/// CRuby finds this many digits in floating point.
+const QUICK_DIGITS: i32 = 14;
+
+/// CRuby rounds half to even whatever its floating-point error cannot tell from a tie: 2.675, which is just short of
+/// one, gives 2.68. For such a number this answers the rounded one; for any other, the number itself.
+///
+/// `digits` tells the significant digits that are wanted from the power of ten of the first.
+pub fn settle_tie(magnitude: f64, digits: impl FnOnce(i32) -> i32) -> f64 {
+    if !(1e-200..1e200).contains(&magnitude) {
+        return magnitude;
+    }
+    let exponent = magnitude.log10().floor() as i32;
+    let digits = digits(exponent);
+    if !(1..=QUICK_DIGITS).contains(&digits) {
+        return magnitude;
+    }
+    // Scale and take digits in CRuby's steps, since their errors decide what counts as a tie.
+    let size = exponent.unsigned_abs();
+    let small = 10_f64.powi((size & 15) as i32);
+    let large = (4..).zip([1e16, 1e32, 1e64, 1e128]).filter(|(bit, _)| size >> bit & 1 == 1).map(|(_, power)| power);
+    let roundings = 2 + (size >> 4).count_ones();
+    let multiply = |product, power| product * power;
+    let mut rest =
+        if exponent > 0 { magnitude / large.fold(small, multiply) } else { large.fold(magnitude * small, multiply) };
+    let error = (f64::from(roundings) * rest + 7.0) * f64::EPSILON * 10_f64.powi(digits - 1);
+    let mut kept = 0;
+    for _ in 0..digits {
+        kept = kept * 10 + rest as u64;
+        rest = rest.fract() * 10.0;
+    }
+    if (rest / 10.0 - 0.5).abs() > error {
+        return magnitude;
+    }
+    (kept + kept % 2) as f64 * 10_f64.powi(exponent + 1 - digits)
+}
+
+/// Spares most numbers the work of `settle_tie`.
+#[inline]
+fn settle_fixed(magnitude: f64, places: usize) -> f64 {
+    let places = places.min(MOST_DIGITS) as i32;
+    let scaled = magnitude * 10_f64.powi(places);
+    let is_far_from_tie = (scaled - (scaled as u64) as f64 - 0.5).abs() > scaled * 1e-14;
+    if is_far_from_tie && scaled < 1e15 { magnitude } else { settle_tie(magnitude, |exponent| exponent + 1 + places) }
+}
 
 /// `magnitude * 10**precision`, rounded half to even, if native arithmetic can hold it.
 #[inline]
@@ -83,6 +128,13 @@ fn hexadecimal(magnitude: f64, precision: Option<usize>) -> (Vec<u8>, i64) {
 
 fn render(magnitude: f64, style: &Style, kind: u8) -> Vec<u8> {
     let precision = style.precision.unwrap_or(6);
+    let digits = precision.min(MOST_DIGITS) as i32;
+    let magnitude = match kind {
+        b'f' => settle_fixed(magnitude, precision),
+        b'e' => settle_tie(magnitude, |_| digits + 1),
+        b'g' => settle_tie(magnitude, |_| digits.max(1)),
+        _ => magnitude,
+    };
     let with_exponent = |(digits, exponent)| (digits, Some(exponent));
     let (mut text, exponent) = match kind {
         b'f' => (fixed(magnitude, precision), None),
@@ -153,7 +205,7 @@ pub(super) fn write(vm: &mut Vm, text: Str, style: &Style, kind: u8, value: Valu
             if number.is_nan() { b"NaN" } else { b"Inf" },
         );
     } else if let (b'f', precision @ 1..) = (kind, style.precision.unwrap_or(6))
-        && let Some(scaled) = scaled(number.abs(), precision)
+        && let Some(scaled) = scaled(settle_fixed(number.abs(), precision), precision)
     {
         out.number(style, [sign, b"", b""], (b'0', 0), with_point(&mut [0; 24], scaled, precision));
     } else {

@@ -3,6 +3,8 @@
 mod float;
 mod integer;
 
+pub use float::settle_tie;
+
 use crate::builtins::prelude::*;
 use crate::builtins::{encoding, string};
 

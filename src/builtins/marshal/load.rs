@@ -394,7 +394,9 @@ impl Loader<'_> {
         if std::mem::take(&mut prefixes.has_ivars) {
             self.ivars(data, true)?;
         }
-        let value = self.vm.call(class, sym!("_load"), &[data])?;
+        // `Encoding._load` only hands back the name.
+        let is_encoding = class == self.vm.core_class(sym!("Encoding"));
+        let value = self.vm.call(class, if is_encoding { sym!("find") } else { sym!("_load") }, &[data])?;
         Ok(self.number(value))
     }
 

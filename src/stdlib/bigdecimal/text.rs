@@ -68,7 +68,10 @@ pub fn from_float(heap: &Heap, number: f64, precision: i64) -> Result<Decimal> {
     }
     let text = match precision {
         0 => zmij::Buffer::new().format_finite(number).to_owned(),
-        1..=FLOAT_DIGITS => format!("{number:.*e}", precision as usize - 1),
+        1..=FLOAT_DIGITS => {
+            let settled = crate::builtins::format::settle_tie(number.abs(), |_| precision as i32).copysign(number);
+            format!("{settled:.*e}", precision as usize - 1)
+        }
         _ => return Err(Error::argument("precision too large.")),
     };
     parse(heap, text.as_bytes())?.0.round_to(heap, FLOAT_DIGITS, super::decimal::Rounding::Down)
