@@ -1,11 +1,13 @@
 //! Libraries inside the binary, which `require` finds.
 
 mod bigdecimal;
+mod console;
 mod date;
 mod digest;
 mod escape;
 mod json;
 mod objspace;
+mod socket;
 mod stringio;
 mod syntax;
 mod yaml;

@@ -9,7 +9,7 @@ use crate::builtins::prelude::*;
 // SAFETY (every system call below): it takes any numbers, and its pointers are C strings or local values.
 
 /// Runs a call that makes a descriptor. When none is left, unreachable streams are made to give theirs up.
-fn with_room<T>(
+pub fn with_room<T>(
     vm: &mut Vm,
     mut call: impl FnMut(&mut Vm) -> Result<std::io::Result<T>>,
 ) -> Result<std::io::Result<T>> {

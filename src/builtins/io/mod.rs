@@ -16,6 +16,7 @@ pub mod system;
 mod wildcard;
 mod write;
 
+pub use control::with_room;
 pub use globals::flush_all;
 pub use path::Path;
 

@@ -33,6 +33,7 @@ bitflags::bitflags! {
         const REGULAR = 1024;
         /// The buffer holds only what `read` took beyond its length, which the unbuffered calls may put back.
         const READ_AHEAD = 2048;
+        const SOCKET = 1 << 15;
     }
 }
 
@@ -274,7 +275,8 @@ impl Stream {
         result
     }
 
-    fn wait(&self, vm: &mut Vm, events: i16) -> Result<()> {
+    /// Raises once the stream's own timeout has passed.
+    pub fn wait(&self, vm: &mut Vm, events: i16) -> Result<()> {
         let seconds = self.timeout.get().non_nil().map(|seconds| vm.convert::<f64>(seconds)).transpose()?;
         let timeout = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
         if self.wait_for(vm, events, timeout)? == 0 && timeout.is_some() {
@@ -332,6 +334,11 @@ impl Stream {
 
     /// A pipe that is ready takes only so much without blocking.
     pub fn write_some(&self, vm: &Vm, fd: i32, bytes: &[u8]) -> std::result::Result<usize, i32> {
+        if self.has(Mode::SOCKET) {
+            // SAFETY: the pointer and the length are those of `bytes`.
+            let sent = unsafe { libc::send(fd, bytes.as_ptr().cast(), bytes.len(), libc::MSG_DONTWAIT) };
+            return usize::try_from(sent).map_err(|_| last_errno());
+        }
         write(fd, if self.may_block_the_process(vm) { bytes } else { &bytes[..bytes.len().min(libc::PIPE_BUF)] })
     }
 

@@ -9,7 +9,7 @@ module Zlib
   def gunzip(bytes)
     reader = Primitive.allocate(GzipReader).__start(nil, Primitive.implicit_string(bytes).b)
     begin
-      reader.__read_whole
+      reader.__read_whole.tap { reader.__check_footer }
     ensure
       reader.__discard
     end
@@ -290,9 +290,8 @@ module Zlib
 
     def __read_whole
       nil while __fill
-      bytes = @stream.__take(nil)
-      __check_footer
-      bytes
+      __end
+      @stream.__take(nil)
     end
 
     def __text(bytes)

@@ -33,6 +33,6 @@ p Zlib::GzipReader.zcat(StringIO.new(Zlib.gzip("a") + Zlib.gzip("b", level: 9)))
 p reader(Zlib.gzip("line\n" * 100_000)).read.size
 failure { Zlib.gunzip("plain text, not gzip") }
 failure { reader(packed[0..-12]).read }
-failure { reader(packed[0..-3]).read }
+failure { reader(packed[0..-3]).tap(&:read).close }
 failure { Zlib.gunzip(packed[0..-9] + "\0" * 8) }
 failure { Zlib.gunzip(packed[0..-5] + "\0" * 4) }
