@@ -1,15 +1,16 @@
 //! Array storage. None of it checks whether the Array is frozen.
 
-use super::buffer::{Buffer, MAX_LENGTH};
+use super::buffer::{Buffer, sequence};
 use super::{Heap, handle};
 use crate::heap::{ClassId, Header, Kind, Value};
 use std::ops::Range;
 
 handle!(Array, Array);
+sequence!(Array of Value);
 
 const HEADER: Header = Header::new(Kind::Array, ClassId::ARRAY);
 /// Writing to a shared Array takes compiled code through an exit, which only a long copy pays for.
-const SHARE_FROM: usize = 512;
+const SHARE_FROM: usize = 200;
 
 impl Heap {
     #[inline]
@@ -25,35 +26,20 @@ impl Heap {
     #[inline]
     pub fn array_from<T: Into<Value>>(&self, elements: impl IntoIterator<Item = T>) -> Array {
         let elements = elements.into_iter();
-        let array = self.array_with_capacity(elements.size_hint().0);
+        self.array_of_about(elements.size_hint().0, elements.map(Into::into))
+    }
+
+    /// For an iterator that does not know its own length.
+    #[inline(always)]
+    pub fn array_of_about(&self, length: usize, elements: impl Iterator<Item = Value>) -> Array {
+        let (array, mut elements) = (self.array_with_capacity(length), elements.fuse());
+        array.buffer().fill_room(&mut elements);
         elements.for_each(|element| array.push(self, element));
         array
     }
 }
 
 impl Array {
-    pub const MAX_LENGTH: usize = MAX_LENGTH;
-
-    #[inline(always)]
-    fn buffer(self) -> Buffer<Value> {
-        // SAFETY: an Array is a sequence of values.
-        unsafe { Buffer::of(self.0) }
-    }
-
-    #[inline(always)]
-    pub fn len(self) -> usize {
-        self.buffer().len()
-    }
-
-    #[inline(always)]
-    pub fn is_empty(self) -> bool {
-        self.len() == 0
-    }
-
-    pub fn capacity(self) -> usize {
-        self.buffer().capacity()
-    }
-
     #[inline(always)]
     pub fn get(self, index: usize) -> Option<Value> {
         self.buffer().get(index)
@@ -126,11 +112,6 @@ impl Array {
     pub fn splice(self, heap: &Heap, range: Range<usize>, values: &[Value]) {
         self.buffer().splice(heap, range, values);
         heap.write_barrier(self.0);
-    }
-
-    #[inline]
-    pub fn reserve(self, heap: &Heap, extra: usize) {
-        self.buffer().reserve(heap, extra);
     }
 
     #[inline]

@@ -12,6 +12,44 @@ use std::ptr;
 /// The most elements that a String or Array can have.
 pub const MAX_LENGTH: usize = u32::MAX as usize;
 
+/// The buffer has had to copy shared storage, so its short slices no longer share it.
+const WRITTEN_WHILE_SHARED: u8 = flag::NEGATIVE;
+
+/// What the handles of Strings and Arrays have in common. Lengths count elements.
+macro_rules! sequence {
+    ($handle:ident of $element:ty) => {
+        impl $handle {
+            pub const MAX_LENGTH: usize = super::buffer::MAX_LENGTH;
+
+            #[inline(always)]
+            fn buffer(self) -> Buffer<$element> {
+                // SAFETY: a cell of this kind starts with a sequence of such elements.
+                unsafe { Buffer::of(self.0) }
+            }
+
+            #[inline(always)]
+            pub fn len(self) -> usize {
+                self.buffer().len()
+            }
+
+            #[inline(always)]
+            pub fn is_empty(self) -> bool {
+                self.len() == 0
+            }
+
+            pub fn capacity(self) -> usize {
+                self.buffer().capacity()
+            }
+
+            #[inline]
+            pub fn reserve(self, heap: &Heap, extra: usize) {
+                self.buffer().reserve(heap, extra);
+            }
+        }
+    };
+}
+pub(super) use sequence;
+
 #[derive(Clone, Copy)]
 pub(super) struct Buffer<T>(pub Cell, PhantomData<T>);
 
@@ -127,7 +165,10 @@ impl<T: Copy> Buffer<T> {
             ptr::copy_nonoverlapping(self.data(), storage.add(front), self.len());
             self.point_at(storage.add(front), self.len(), room - front);
         }
-        self.0.set_flag(flag::SHARED, false);
+        if self.0.has_flag(flag::SHARED) {
+            self.0.set_flag(WRITTEN_WHILE_SHARED, true);
+            self.0.set_flag(flag::SHARED, false);
+        }
         space.write_barrier(self.0);
     }
 
@@ -147,6 +188,19 @@ impl<T: Copy> Buffer<T> {
             copy_short(elements, self.data().add(self.len()));
             self.set_len(self.len() + elements.len());
         }
+    }
+
+    /// Takes as many elements as there is room for.
+    #[inline(always)]
+    pub fn fill_room(self, elements: &mut impl Iterator<Item = T>) {
+        let (data, room, mut length) = (self.data(), self.capacity(), self.len());
+        while length < room
+            && let Some(element) = elements.next()
+        {
+            unsafe { data.add(length).write(element) };
+            length += 1;
+        }
+        unsafe { self.set_len(length) };
     }
 
     #[inline]
@@ -185,12 +239,23 @@ impl<T: Copy> Buffer<T> {
             return self.prepend(space, elements);
         }
         let new_length = checked_length(length - (end - start) + elements.len());
+        if new_length < length && start * 4 < length - end && !aliased && !self.0.has_flag(flag::SHARED) {
+            // Near the front, it is the few elements before the range that move.
+            let gone = length - new_length;
+            unsafe {
+                ptr::copy(self.data(), self.data().add(gone), start);
+                ptr::copy_nonoverlapping(elements.as_ptr(), self.data().add(gone + start), elements.len());
+            }
+            return self.advance(gone);
+        }
         if aliased {
             self.relocate(space, 0, new_length.max(length));
         }
         self.reserve(space, new_length.saturating_sub(length));
         unsafe {
-            ptr::copy(self.data().add(end), self.data().add(start + elements.len()), length - end);
+            if new_length != length {
+                ptr::copy(self.data().add(end), self.data().add(start + elements.len()), length - end);
+            }
             ptr::copy_nonoverlapping(elements.as_ptr(), self.data().add(start), elements.len());
             self.set_len(new_length);
         }
@@ -199,23 +264,29 @@ impl<T: Copy> Buffer<T> {
     /// Keeps room in front of the elements, so that a run of these takes constant time each.
     fn prepend(self, space: &Space, elements: &[T]) {
         let (length, count) = (self.len(), elements.len());
-        let room = (self.data() as usize - space.extent_of(self.data() as usize).start - WORD) / size_of::<T>();
-        if room < count || self.0.has_flag(flag::SHARED) {
-            self.relocate(space, checked_length(count + length) - length / 2, length + length / 4);
+        // No value and no header is the word 0, so that marks the room before an Array's elements without a search.
+        let is_marked = |back| size_of::<T>() == WORD && unsafe { *self.data().sub(back).cast::<u64>() } == 0;
+        let room = || (self.data() as usize - space.extent_of(self.data() as usize).start - WORD) / size_of::<T>();
+        if self.0.has_flag(flag::SHARED) || !(1..=count).all(is_marked) && room() < count {
+            let front = checked_length(count + length) - length / 2;
+            self.relocate(space, front, length + length / 4);
+            unsafe { self.data().sub(front).write_bytes(0, front) };
         }
         unsafe {
             self.point_at(self.data().sub(count), checked_length(length + count), self.capacity() + count);
-            ptr::copy_nonoverlapping(elements.as_ptr(), self.data(), count);
+            copy_short(elements, self.data());
         }
     }
 
-    /// A new buffer with a range of the elements. It shares storage from `share_from` elements on, unless a later write
-    /// to this one would then copy far more than is saved.
+    /// A new buffer with a range of the elements. It shares storage from `share_from` elements on, unless this one keeps
+    /// being written and each write would copy far more than is saved.
     #[inline]
     pub fn slice(self, space: &Space, header: Header, range: Range<usize>, share_from: usize) -> Self {
         let elements = &self.as_slice(space)[range];
+        // A sliver must not keep a huge buffer alive.
+        let least_part = if self.0.has_flag(WRITTEN_WHILE_SHARED) { 2 } else { 64 };
         if elements.len() < share_from.max(Self::MAX_EMBEDDED + 1)
-            || elements.len() * 2 < self.len() && !self.0.has_flag(flag::SHARED | flag::FROZEN)
+            || elements.len() * least_part < self.len() && !self.0.has_flag(flag::SHARED | flag::FROZEN)
         {
             return Self::from_slice(space, header, elements);
         }

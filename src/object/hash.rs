@@ -159,6 +159,13 @@ impl Hash {
         positions.filter_map(move |at| self.entry(Position(at)))
     }
 
+    /// For a loop that runs no Ruby code and changes no Hash.
+    #[inline(always)]
+    pub fn pairs(self, _: &Heap) -> impl Iterator<Item = (Value, Value)> {
+        let entries = unsafe { std::slice::from_raw_parts(self.entries(), self.positions().end) };
+        entries[self.positions().start..].iter().filter_map(|entry| Some((entry.key.defined()?, entry.value)))
+    }
+
     /// Finds a key that equals only itself. `code` is asked only if there is an index.
     #[inline(always)]
     pub fn find_identical(self, key: Value, code: impl FnOnce() -> HashCode) -> Option<(Position, Value)> {
@@ -246,11 +253,24 @@ impl Hash {
         }
     }
 
+    /// Gives up the room of deleted entries, if they are most. No loop over the Hash may be under way.
+    pub fn tidy(self, heap: &Heap) {
+        if self.capacity() > LINEAR_CAPACITY && self.len() * 3 < self.positions().end {
+            self.rebuild(heap, self.len());
+        }
+    }
+
     #[cold]
     #[inline(never)]
     fn rebuild(self, heap: &Heap, capacity: usize) {
         let (entries, codes, positions) = (self.entries(), self.codes(), self.positions());
         self.allocate_empty(heap, capacity);
+        self.refill(entries, codes, positions);
+    }
+
+    /// Adds the entries of other storage, for which there is room.
+    #[inline(always)]
+    fn refill(self, entries: *const Entry, codes: *const HashCode, positions: std::ops::Range<usize>) {
         for at in positions {
             let (entry, code) = unsafe { (*entries.add(at), *codes.add(at)) };
             if !entry.key.is_undefined() {
@@ -260,15 +280,20 @@ impl Hash {
     }
 
     fn allocate_empty(self, heap: &Heap, capacity: usize) {
+        self.allocate_storage(heap, capacity);
+        if let Some((index, mask)) = self.index() {
+            unsafe { index.write_bytes(0, mask + 1) };
+        }
+    }
+
+    /// Leaves the index to be written.
+    fn allocate_storage(self, heap: &Heap, capacity: usize) {
         if capacity > 1 << 30 {
             crate::heap::out_of_memory("a Hash cannot have more than 1073741824 entries");
         }
         let capacity = capacity.next_power_of_two();
         let index_bytes = if capacity > LINEAR_CAPACITY { capacity * 2 * size_of::<u32>() } else { 0 };
         self.point_at(heap.allocate_storage::<u8>(capacity * BYTES_PER_ENTRY + index_bytes).0.cast(), capacity);
-        if let Some((index, mask)) = self.index() {
-            unsafe { index.write_bytes(0, mask + 1) };
-        }
         heap.write_barrier(self.0);
     }
 
@@ -297,7 +322,7 @@ impl Hash {
     /// A new plain Hash with the same entries and the same kind of comparison, but no default.
     #[inline]
     pub fn copy(self, heap: &Heap) -> Self {
-        let copy = heap.hash_with_capacity(self.len().max(1));
+        let copy = heap.hash_with_capacity(if self.len() > LINEAR_CAPACITY { 0 } else { self.len().max(1) });
         copy.replace(heap, self);
         copy
     }
@@ -311,14 +336,22 @@ impl Hash {
         if self.positions().end > 0 {
             self.clear();
         }
-        if other.len() > self.capacity() {
-            self.allocate_empty(heap, other.len());
-        }
-        for at in other.positions() {
-            let (entry, code) = unsafe { (*other.entries().add(at), *other.codes().add(at)) };
-            if !entry.key.is_undefined() {
-                self.push_within_capacity(code, entry);
+        let used = other.positions().end;
+        if let Some((index, mask)) = other.index().filter(|_| other.len() * 3 > other.capacity()) {
+            // A table that is full enough is copied as it is, with no probing.
+            self.allocate_storage(heap, other.capacity());
+            unsafe {
+                self.entries().copy_from_nonoverlapping(other.entries(), used);
+                self.codes().copy_from_nonoverlapping(other.codes(), used);
+                self.codes().add(self.capacity()).cast::<u32>().copy_from_nonoverlapping(index, mask + 1);
             }
+            let (size, first) = other.table(|table| (table.size, table.first));
+            self.table(|table| (table.entries.length, table.size, table.first) = (used as u32, size, first));
+        } else {
+            if other.len() > self.capacity() {
+                self.allocate_empty(heap, other.len());
+            }
+            self.refill(other.entries(), other.codes(), other.positions());
         }
         self.set_compares_by_identity(other.compares_by_identity());
         heap.write_barrier(self.0);

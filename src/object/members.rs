@@ -1,6 +1,6 @@
 //! The members of a Struct or Data class. An instance keeps them in the hidden instance variables `m0`, `m1` and so on.
 
-use super::{Heap, Object, Place, Symbol};
+use super::{Class, Heap, Object, Place, Symbol};
 use crate::heap::{Gc, Managed, ShapeId, Tracer, Value};
 use std::cell::Cell;
 
@@ -8,6 +8,8 @@ pub struct Members {
     pub names: Vec<Symbol>,
     pub slots: Vec<Symbol>,
     pub keyword_init: Option<bool>,
+    /// The class and its two empty modules, with how many more instances it takes to have them filled with shortcuts.
+    pub awaiting_shortcuts: Cell<Option<([Class; 3], u8)>>,
     /// The last shape seen that has the members in its first slots.
     usual_shape: Cell<Option<ShapeId>>,
 }
@@ -16,13 +18,18 @@ impl Managed for Members {
     const NAME: &'static str = "members";
     const HAS_BARRIER: bool = true;
 
-    fn trace(&self, _: &mut Tracer) {}
+    fn trace(&self, tracer: &mut Tracer) {
+        self.awaiting_shortcuts.get().iter().flat_map(|(classes, _)| classes).for_each(|class| tracer.visit(class));
+    }
 }
 
 impl Members {
     pub fn new(heap: &Heap, names: Vec<Symbol>, keyword_init: Option<bool>) -> Gc<Self> {
         let slots = (0..names.len()).map(|index| heap.symbols.intern(&format!("m{index}"))).collect();
-        Gc::hidden(heap, Self { names, slots, keyword_init, usual_shape: Cell::new(None) })
+        Gc::hidden(
+            heap,
+            Self { names, slots, keyword_init, awaiting_shortcuts: Cell::new(None), usual_shape: Cell::new(None) },
+        )
     }
 
     #[inline]

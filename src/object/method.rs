@@ -107,6 +107,11 @@ impl Gc<ClassData> {
         self.methods.borrow().get(&name).copied()
     }
 
+    /// The entries of its own table.
+    pub fn own_methods(self) -> Vec<Gc<Method>> {
+        self.methods.borrow().values().copied().collect()
+    }
+
     /// The names in this class's own table.
     pub fn method_names(self) -> Vec<Symbol> {
         self.methods.borrow().keys().copied().collect()

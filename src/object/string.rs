@@ -1,12 +1,13 @@
 //! String storage: bytes, an encoding and a cached code range. None of it checks whether the String is frozen.
 
-use super::buffer::{Buffer, MAX_LENGTH};
+use super::buffer::{Buffer, sequence};
 use super::{Encoding, Heap, Symbol, handle};
 use crate::heap::{ClassId, Header, Kind, ShapeId, flag};
 use rutile_jit::layout::string::{CODE_RANGE, ENCODING};
 use std::ops::Range;
 
 handle!(Str, String);
+sequence!(Str of u8);
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[repr(u8)]
@@ -61,30 +62,8 @@ impl Heap {
 }
 
 impl Str {
-    pub const MAX_LENGTH: usize = MAX_LENGTH;
     /// A literal in a file without a `frozen_string_literal` comment.
     pub const CHILLED: u8 = flag::KIND_SPECIFIC[0];
-
-    #[inline(always)]
-    fn buffer(self) -> Buffer<u8> {
-        // SAFETY: a String is a sequence of bytes.
-        unsafe { Buffer::of(self.0) }
-    }
-
-    /// In bytes.
-    #[inline(always)]
-    pub fn len(self) -> usize {
-        self.buffer().len()
-    }
-
-    #[inline(always)]
-    pub fn is_empty(self) -> bool {
-        self.len() == 0
-    }
-
-    pub fn capacity(self) -> usize {
-        self.buffer().capacity()
-    }
 
     #[inline(always)]
     pub fn bytes(self, heap: &Heap) -> &[u8] {
@@ -163,7 +142,7 @@ impl Str {
     pub fn equals(self, heap: &Heap, other: Self) -> bool {
         let same_bytes = match (self.bytes(heap), other.bytes(heap)) {
             (a, b) if a.len() != b.len() || a.first() != b.first() => false,
-            (a, b) => a.len() <= 1 || a == b,
+            (a, b) => a.len() <= 1 || std::ptr::eq(a, b) || a == b,
         };
         same_bytes
             && (self.encoding() == other.encoding() || self.is_empty() || self.is_ascii(heap) && other.is_ascii(heap))
@@ -211,17 +190,30 @@ impl Str {
         self.buffer().truncate(length);
     }
 
-    #[inline]
-    pub fn reserve(self, heap: &Heap, extra: usize) {
-        self.buffer().reserve(heap, extra);
-    }
-
     /// A new plain String of a range of bytes that is in bounds. A long one shares storage.
     #[inline]
     pub fn substring(self, heap: &Heap, range: Range<usize>) -> Self {
-        let code_range =
-            if self.cached_code_range() == CodeRange::Ascii { CodeRange::Ascii } else { CodeRange::Unknown };
+        let code_range = match self.cached_code_range() {
+            CodeRange::Ascii => CodeRange::Ascii,
+            CodeRange::Valid if range.len() > 256 => self.code_range_of_part(heap, range.clone()),
+            _ => CodeRange::Unknown,
+        };
         Self(self.buffer().slice(heap, header(self.encoding(), code_range), range, 0).0)
+    }
+
+    /// What can be told of a long part of a valid String from its ends, so that taking text apart from the front does
+    /// not check the rest again at each step.
+    fn code_range_of_part(self, heap: &Heap, range: Range<usize>) -> CodeRange {
+        const SAMPLE: usize = 1024;
+        let (bytes, part) = (self.bytes(heap), &self.bytes(heap)[range.clone()]);
+        let is_whole = self.encoding() == Encoding::UTF_8
+            && [range.start, range.end].iter().all(|&at| Encoding::UTF_8.is_char_boundary(bytes, at));
+        let mut ends = part.chunks(SAMPLE).take(1).chain(part.rchunks(SAMPLE).take(1));
+        if is_whole && ends.any(|end| end.chunks(32).any(|piece| !piece.is_ascii())) {
+            CodeRange::Valid
+        } else {
+            CodeRange::Unknown
+        }
     }
 
     /// A new plain String with the same contents. A long one shares storage.

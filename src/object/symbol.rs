@@ -27,10 +27,15 @@ macro_rules! sym {
 }
 
 impl Symbol {
-    /// FNV-1a. Only for `sym!` and the declarations of built-in methods, which also enter the name.
+    /// FNV-1a, which takes a long name mostly by words. Only for `sym!` and the declarations of built-in methods, which
+    /// also enter the name.
     #[doc(hidden)]
-    pub const fn hashed(name: &[u8]) -> Self {
+    pub const fn hashed(mut name: &[u8]) -> Self {
         let (mut hash, mut at) = (0x811c_9dc5_u32, 0);
+        while let Some((word, rest)) = name.split_first_chunk() {
+            let mixed = (u64::from_le_bytes(*word) ^ hash as u64) as u128 * 0x9e37_79b9_7f4a_7c15;
+            (hash, name) = ((mixed >> 32 ^ mixed >> 64) as u32, rest);
+        }
         while at < name.len() {
             hash = (hash ^ name[at] as u32).wrapping_mul(0x0100_0193);
             at += 1;

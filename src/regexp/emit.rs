@@ -26,6 +26,8 @@ type Label = Pc;
 struct Context {
     /// Every match passes through this node, once.
     certain: bool,
+    /// Every match passes through it, perhaps again and again.
+    unavoidable: bool,
     in_subroutine: bool,
     /// The end of the innermost atomic group or look-around, if skipping to it loses no capture.
     shortcut: Option<Label>,
@@ -33,7 +35,7 @@ struct Context {
 
 impl Context {
     fn uncertain(self) -> Context {
-        Context { certain: false, ..self }
+        Context { certain: false, unavoidable: false, ..self }
     }
 }
 
@@ -82,7 +84,7 @@ pub fn compile(ast: &Ast, facts: &Facts, alphabet: Alphabet, memoize: bool) -> P
     if emitter.is_called(0) {
         emitter.op(Op::Call(0));
     } else {
-        emitter.child(ast.root(), Context { certain: true, ..Context::default() });
+        emitter.child(ast.root(), Context { certain: true, unavoidable: true, ..Context::default() });
     }
     emitter.op(Op::Match);
     emitter.run();
@@ -133,7 +135,7 @@ impl Emitter<'_> {
     }
 
     fn append_byte(&mut self, value: u8, mask: u8, context: Context) {
-        if context.certain && mask == 0xFF {
+        if context.unavoidable && mask == 0xFF {
             self.required.push(value);
         } else {
             self.end_required();
@@ -331,7 +333,7 @@ impl Emitter<'_> {
         if let Some(run) = self.as_run(body, count) {
             return self.op(Op::Run { run, possessive: min == max });
         }
-        let context = context.uncertain();
+        let (needed, context) = (Context { certain: false, ..context }, context.uncertain());
         let is_small = self.facts[node].size <= UNROLL_LIMIT;
         let [head, turn, exit] = self.labels();
         if !(is_small || self.memoize || max == 1 || (max == UNBOUNDED && min <= 1)) {
@@ -348,17 +350,17 @@ impl Emitter<'_> {
         } else if max == UNBOUNDED {
             // Entering the loop in the middle spares a copy, which nested loops would multiply.
             let enters_midway = min > 0 && !(is_small && self.facts[body].size <= 2);
-            (u32::from(enters_midway)..min).for_each(|_| self.turn(body, exit, context));
+            (u32::from(enters_midway)..min).for_each(|_| self.turn(body, exit, needed));
             if enters_midway {
                 self.op(Op::Jump(turn));
             }
             self.bind(head);
             self.split(greedy, turn, exit, context);
             self.bind(turn);
-            self.turn(body, exit, context);
+            self.turn(body, exit, if enters_midway { needed } else { context });
             self.op(Op::Jump(head));
         } else {
-            (0..min).for_each(|_| self.turn(body, exit, context));
+            (0..min).for_each(|_| self.turn(body, exit, needed));
             for _ in min..max {
                 let [more] = self.labels();
                 self.split(greedy, more, exit, context);

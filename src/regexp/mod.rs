@@ -5,7 +5,8 @@
 //! backtrack, but look at the next byte before leaving a choice behind, so everyday patterns leave almost none.
 //!
 //! A search that does more than a linear amount of work starts again with a third program, which remembers the
-//! outcome of each choice at each position. Nothing here recurses on the native stack.
+//! outcome of each choice at each position. A pattern whose searches fail expensively gets a deterministic automaton
+//! in front of it, which rules most such subjects out. Nothing here recurses on the native stack.
 
 mod ast;
 mod bytes;
@@ -22,11 +23,12 @@ mod parse;
 mod prefilter;
 mod program;
 mod scratch;
+mod sieve;
 #[cfg(test)]
 mod tests;
 mod unicode;
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::ControlFlow;
 
 pub use ast::Name;
@@ -35,15 +37,20 @@ pub use error::{Error, Warning};
 pub use parse::Notes;
 pub use scratch::{Scratch, UNSET};
 
-use ast::Ast;
+use ast::{Assertion, Ast};
 use class::Alphabet;
 use facts::Facts;
 use matcher::{FUEL, Halt, Matcher};
 use memo::Memo;
 use program::Program;
+use sieve::Sieve;
 
 /// The largest pattern, with its counted repetitions written out, that is compiled for memoising.
 const MAX_MEMOIZED_SIZE: u32 = 1 << 20;
+/// The largest that gets a sieve.
+const MAX_SIEVED_SIZE: u32 = 1 << 11;
+/// The wasted work that pays for building a sieve.
+const SIEVE_COST: usize = 1 << 11;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Options {
@@ -90,6 +97,9 @@ pub struct Regex {
     ascii: OnceCell<Box<Program>>,
     full: OnceCell<Box<Program>>,
     memoizing: OnceCell<Box<Program>>,
+    /// The work that failed searches have done beyond what a sieve would have, less what the sieve has used up since.
+    waste: Cell<usize>,
+    sieve: RefCell<Option<Box<Sieve>>>,
 }
 
 impl Regex {
@@ -100,7 +110,8 @@ impl Regex {
         let budget_per_byte =
             if facts.memoizable && size <= MAX_MEMOIZED_SIZE { size as usize + 8 } else { usize::MAX };
         let [ascii, full, memoizing] = Default::default();
-        Ok((Regex { ast, facts, charset, budget_per_byte, ascii, full, memoizing }, notes))
+        let (waste, sieve) = Default::default();
+        Ok((Regex { ast, facts, charset, budget_per_byte, ascii, full, memoizing, waste, sieve }, notes))
     }
 
     pub fn charset(&self) -> Charset {
@@ -144,6 +155,37 @@ impl Regex {
         Box::new(emit::compile(&self.ast, &self.facts, alphabet, memoize))
     }
 
+    fn memoizing(&self) -> &Program {
+        self.memoizing.get_or_init(|| self.compile(Alphabet::Full(self.charset), true))
+    }
+
+    /// Whether a match may begin at `start` or after it.
+    #[inline(never)]
+    fn passes_sieve(&self, text: &[u8], start: usize, poll: Poll<'_, '_>) -> Result<bool, Halt> {
+        let root = self.facts[self.ast.root()];
+        if !(self.facts.memoizable && root.size <= MAX_SIEVED_SIZE && sieve::can_read(self.charset)) {
+            self.waste.set(0);
+            return Ok(true);
+        }
+        let is_anchored = matches!(root.begins_at, Some(Assertion::TextStart | Assertion::SearchStart));
+        // The poll may run a search with this same pattern, so the sieve is taken out meanwhile.
+        let mut sieve = self.sieve.take().unwrap_or_else(|| Box::new(Sieve::new(is_anchored)));
+        let (program, mut cursor, mut scanned) = (self.memoizing(), sieve.start(text[..start].last().copied()), 0);
+        for piece in text[start..].chunks(FUEL * 4) {
+            if cursor.is_settled() {
+                break;
+            } else if scanned > 0 && poll().is_break() {
+                return Err(Halt::Interrupted);
+            }
+            scanned += sieve.scan(program, &mut cursor, piece);
+        }
+        let passes = sieve.passes(program, cursor);
+        self.sieve.replace(Some(sieve));
+        // Rejections use up a little too, so that the sieve has to prove itself again now and then.
+        self.waste.update(|waste| waste.saturating_sub(if passes { scanned + 16 } else { scanned / 64 + 1 }));
+        Ok(passes)
+    }
+
     #[cold]
     fn search_memoizing(
         &self,
@@ -151,7 +193,7 @@ impl Regex {
         scratch: &mut Scratch,
         poll: Poll<'_, '_>,
     ) -> Result<bool, Interrupted> {
-        let program = self.memoizing.get_or_init(|| self.compile(Alphabet::Full(self.charset), true));
+        let program = self.memoizing();
         scratch.memo = Memo::new(program.memo_points, search.text.len());
         let outcome = self.attempt(program, search, scratch, poll, usize::MAX);
         scratch.trim();
@@ -175,6 +217,9 @@ impl Regex {
             Direction::Anchored => program.firsts[0].contains(bytes::symbol_at(text, origin)).then_some(origin),
         };
         let Some(mut start) = first else { return Ok(false) };
+        if self.waste.get() > SIEVE_COST && direction == Direction::Forward && !self.passes_sieve(text, start, poll)? {
+            return Ok(false);
+        }
         scratch.reset(self.group_count(), program.registers);
         let granted = budget.min(FUEL);
         let mut matcher = Matcher { text, origin, scratch, poll, fuel: granted as isize, granted, budget };
@@ -189,6 +234,10 @@ impl Regex {
                 break outcome;
             }
         };
+        if !matches!(outcome, Ok(true)) && direction == Direction::Forward {
+            let spent = matcher.granted.saturating_add_signed(-matcher.fuel);
+            self.waste.update(|waste| waste.saturating_add(spent.saturating_sub(2 * (text.len() - origin) + 8)));
+        }
         if matcher.granted > FUEL {
             scratch.trim();
         }

@@ -59,6 +59,10 @@ proptest! {
         let unfiltered = starts.find_map(|start| offsets(&regex, Search { start, direction: Direction::Anchored, ..search }));
         prop_assert_eq!(&found, &unfiltered);
 
+        regex.waste.set(usize::MAX);
+        prop_assert_eq!(&found, &offsets(&regex, search));
+        regex.waste.set(0);
+
         let mut scratch = Scratch::default();
         let memoized = regex.search_memoizing(search, &mut scratch, &mut || ControlFlow::Continue(())).unwrap();
         prop_assert_eq!(found, memoized.then(|| scratch.offsets().to_vec()));
@@ -100,6 +104,14 @@ fn work_is_linear_without_backreferences() {
         let mut poll = || polls.next().map_or(ControlFlow::Break(()), |_| ControlFlow::Continue(()));
         assert_eq!(regex(source).search(forward(&text), &mut Scratch::default(), &mut poll), Ok(false), "{source}");
     }
+}
+
+#[test]
+fn a_pattern_that_fails_expensively_gets_a_sieve() {
+    let (regex, text) = (regex(r"^(a*)*$"), "a".repeat(20_000) + "!");
+    assert_eq!(offsets(&regex, forward(&text)), None);
+    assert_eq!(regex.search(forward(&text), &mut Scratch::default(), &mut || ControlFlow::Break(())), Ok(false));
+    assert_eq!(offsets(&regex, forward("!\naa")).map(|found| found[0]..found[1]), Some(2..4));
 }
 
 #[test]

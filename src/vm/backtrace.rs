@@ -5,7 +5,7 @@
 
 use super::builtin::{Builtin, Place};
 use super::{Activation, Code, Link, Vm};
-use crate::heap::{Gc, Managed, Tracer};
+use crate::heap::{Gc, Managed, Trace, Tracer};
 use crate::iseq::{IseqKind, Label};
 use crate::object::{Class, Heap, Str, Symbol};
 use crate::sym;
@@ -43,15 +43,36 @@ pub struct Location {
     pub path: Str,
     pub real_path: Option<Str>,
     pub line: i32,
-    /// Such as `block in Shape#area`.
-    pub label: String,
-    /// Such as `area`.
-    pub base_label: String,
+    entry: Entry,
+}
+
+impl Trace for Location {
+    fn trace(&self, tracer: &mut Tracer) {
+        tracer.visit(&(self.path, self.real_path));
+        if let Entry::Code(code, _) = &self.entry {
+            tracer.visit(code);
+        }
+    }
 }
 
 impl Location {
+    /// Such as `block in Shape#area`.
+    pub fn label(&self, heap: &Heap) -> String {
+        let label = self.entry.label(heap);
+        // To a program these are singleton methods of ENV, which have no qualifier.
+        if label.starts_with("Process::Environment#") { self.base_label(heap) } else { label }
+    }
+
+    /// Such as `area`.
+    pub fn base_label(&self, heap: &Heap) -> String {
+        match self.entry {
+            Entry::Native(builtin) => heap.symbols.text(builtin.names[0]).into_owned(),
+            Entry::Code(code, _) => code.home().iseq.label.to_string(),
+        }
+    }
+
     pub fn to_text(&self, heap: &Heap) -> String {
-        format!("{}:{}:in '{}'", self.path.text(heap), self.line, self.label)
+        [&self.path.text(heap), ":", itoa::Buffer::new().format(self.line), ":in '", &self.label(heap), "'"].concat()
     }
 }
 
@@ -99,19 +120,22 @@ impl Entry {
         !is_hidden && (!is_called_by_core || name == sym!("each") || name == sym!("initialize"))
     }
 
-    fn labels(self, heap: &Heap) -> (String, String) {
+    fn label(self, heap: &Heap) -> String {
         match self {
             Self::Native(builtin) => {
-                let name = heap.symbols.text(builtin.names[0]);
                 let is_singleton = builtin.place == Place::Singleton
                     || builtin.place == Place::ModuleFunction && builtin.class != sym!("Kernel");
-                (
-                    format!("{}{}{name}", heap.symbols.text(builtin.class), if is_singleton { '.' } else { '#' }),
-                    name.into_owned(),
-                )
+                let [class, name] = [builtin.class, builtin.names[0]].map(|name| heap.symbols.text(name));
+                [&*class, if is_singleton { "." } else { "#" }, &name].concat()
             }
-            Self::Code(code, _) => (code.label(heap), code.home().iseq.label.to_string()),
+            Self::Code(code, _) => code.label(heap),
         }
+    }
+
+    fn is_enumerators(self, heap: &Heap) -> bool {
+        let Self::Code(code, _) = self else { return false };
+        let owner = code.method.filter(|_| code.is_core).map(|method| method.owner);
+        owner.is_some() && owner == heap.find_core_class(sym!("Enumerator"))
     }
 }
 
@@ -185,17 +209,14 @@ impl Backtrace {
             // What a symbol's Proc or an Enumerator calls is the user's choice.
             let mut forwards = matches!(entry, Entry::Code(code, _) if matches!(code.role, super::Role::SymbolProc(_)));
             if let Some((code, pc)) = position.filter(|_| shows) {
-                let (label, base_label) = entry.labels(heap);
-                forwards |= label == "Enumerator#each";
+                forwards |= entry.builtin_name() == Some(sym!("each")) && entry.is_enumerators(heap);
                 // `with_index` and its like go straight to the enumerated method.
-                if forwards && locations.last().is_some_and(|caller| caller.label.starts_with("Enumerator#")) {
+                if forwards && locations.last().is_some_and(|caller| caller.entry.is_enumerators(heap)) {
                     is_called_by_core = false;
                     continue;
                 }
-                // To a program these are singleton methods of ENV, which have no qualifier.
-                let label = if label.starts_with("Process::Environment#") { base_label.clone() } else { label };
                 let (path, real_path) = (code.script.path, code.script.real_path.get());
-                locations.push(Location { path, real_path, line: code.line_at(pc), label, base_label });
+                locations.push(Location { path, real_path, line: code.line_at(pc), entry });
             }
             is_called_by_core = !is_users && !forwards && (shows || is_called_by_core);
         }

@@ -34,6 +34,12 @@ fn array_window(heap: &Heap, array: Array, start: i64, count: i64) -> Option<Arr
     subarray(heap, array, start, count)
 }
 
+#[primitive(allocates)]
+fn array_stride(heap: &Heap, array: Array, origin: i64, stride: i64, count: i64) -> Array {
+    let elements = array.as_slice(heap);
+    heap.array_from((0..count).map(|index| elements.get((origin + index * stride) as usize).copied()))
+}
+
 #[method(Array, "[]" | "slice")]
 fn slice(vm: &mut Vm, this: Array, index: Value, Opt(count): Opt<Value>) -> Result<Value> {
     if let Some(count) = count {

@@ -81,8 +81,7 @@ fn replace_with(vm: &mut Vm, this: Array, other: Value) -> Result<Array> {
 pub(super) fn replace(heap: &Heap, this: Array, other: Array) -> Result<Array> {
     heap.check_frozen(this)?;
     if this != other {
-        this.truncate(0);
-        array_append(heap, this, other);
+        this.take_from(heap, other.subarray(heap, 0..other.len()));
     }
     Ok(this)
 }

@@ -53,6 +53,10 @@ pub(super) fn position(vm: &mut Vm, array: Array, item: Value, mut start: usize)
         let is_other = |chunk: &&[Value]| chunk.iter().fold(true, |all, &one| all & one.is_fixnum() & (one != item));
         start += array.as_slice(vm).get(start..).unwrap_or_default().chunks_exact(8).take_while(is_other).count() * 8;
     }
+    if let Some(number) = item.as_float().filter(|_| !vm.is_redefined(ClassId::FLOAT, sym!("=="))) {
+        let is_other = |&&one: &&Value| one != item && one.as_float().is_some_and(|other| other != number);
+        start += array.as_slice(vm).get(start..).unwrap_or_default().iter().take_while(is_other).count();
+    }
     while let Some(element) = array.get(start) {
         if search.matches(vm, element)? {
             return Ok(Some(start));
@@ -104,10 +108,17 @@ fn count(vm: &mut Vm, this: Array, item: Value, has_block: bool) -> Result<usize
 #[method(Array, "__matches", private)]
 fn matches(vm: &mut Vm, this: Array, pattern: Value, wanted: bool, enough: i64, has_block: bool) -> Result<i64> {
     ignore_block(vm, has_block && !this.is_empty())?;
+    if pattern.is_undefined() {
+        let elements = this.as_slice(vm);
+        let is_void = |chunk: &&[Value; 8]| chunk.iter().fold(true, |all, one| all & (one.is_truthy() != wanted));
+        let skipped = elements.as_chunks().0.iter().take_while(is_void).count() * 8;
+        return Ok(
+            elements[skipped..].iter().filter(|one| one.is_truthy() == wanted).take(enough as usize).count() as i64
+        );
+    }
     let mut count = 0;
     for element in this.iter() {
-        let matches = if pattern.is_undefined() { element.is_truthy() } else { vm.case_equals(pattern, element)? };
-        count += i64::from(matches == wanted);
+        count += i64::from(vm.case_equals(pattern, element)? == wanted);
         if count == enough {
             break;
         }
@@ -118,6 +129,9 @@ fn matches(vm: &mut Vm, this: Array, pattern: Value, wanted: bool, enough: i64, 
 /// How many leading elements are identical, counted in whole chunks.
 #[inline]
 fn identical_prefix(a: &[Value], b: &[Value]) -> usize {
+    if std::ptr::eq(a, b) {
+        return a.len();
+    }
     let is_same =
         |(a, b): &(&[Value; 4], &[Value; 4])| (0..4).fold(0, |bits, at| bits | a[at].bits() ^ b[at].bits()) == 0;
     a.as_chunks().0.iter().zip(b.as_chunks().0).take_while(is_same).count() * 4

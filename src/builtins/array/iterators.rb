@@ -110,33 +110,6 @@ class Array
   end
   alias collect! map!
 
-  def select!(&block)
-    return Enumerator.__over(self, :select!, :size) unless block_given?
-
-    self if __keep(true, &block)
-  end
-  alias filter! select!
-
-  def keep_if(&block)
-    return Enumerator.__over(self, :keep_if, :size) unless block_given?
-
-    __keep(true, &block)
-    self
-  end
-
-  def reject!(&block)
-    return Enumerator.__over(self, :reject!, :size) unless block_given?
-
-    self if __keep(false, &block)
-  end
-
-  def delete_if(&block)
-    return Enumerator.__over(self, :delete_if, :size) unless block_given?
-
-    __keep(false, &block)
-    self
-  end
-
   def uniq!(&block)
     Primitive.check_frozen(self)
     return if Primitive.array_length(self) <= 1
@@ -169,33 +142,15 @@ class Array
   def bsearch(&block)
     return Enumerator.__over(self, :bsearch, nil) unless block_given?
 
-    index = __bsearch_index(&block)
+    index = __bisect(0, Primitive.array_length(self), self, &block)
     Primitive.array_at(self, index) if index
   end
 
-  def bsearch_index
+  def bsearch_index(&block)
     return Enumerator.__over(self, :bsearch_index, nil) unless block_given?
 
-    low = 0
-    high = Primitive.array_length(self)
-    found = nil
-    while low < high
-      middle = (low + high) >> 1
-      verdict = yield(Primitive.array_at(self, middle))
-      if !verdict
-        low = middle + 1
-      elsif Primitive.same(verdict, true)
-        found = high = middle
-      else
-        verdict = Primitive.search_direction(verdict) unless Primitive.is_fixnum(verdict)
-        return middle if verdict == 0
-
-        verdict < 0 ? high = middle : low = middle + 1
-      end
-    end
-    found
+    __bisect(0, Primitive.array_length(self), self, &block)
   end
-  alias __bsearch_index bsearch_index
 
   def fetch(index, default = Primitive.undefined)
     if block_given? && !Primitive.is_undefined(default)
@@ -331,7 +286,6 @@ class Array
 
     stop = length if stop > length
     count = stop > start ? (stop - start - 1) / stride.abs + 1 : 0
-    origin = stride < 0 ? stop - 1 : start
-    Array.new(count) { |index| Primitive.array_at(self, origin + index * stride) }
+    Primitive.array_stride(self, stride < 0 ? stop - 1 : start, stride, count)
   end
 end

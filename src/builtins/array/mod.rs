@@ -18,6 +18,15 @@ use crate::builtins::prelude::*;
 
 crate::core_source!("iterators.rb");
 crate::core_source!("ordering.rb");
+crate::core_source!(
+    "filters.rb"
+        as rutile_macros::specialize!(
+            "../enumerable/filters.rb",
+            "walk.rb",
+            Array,
+            "select! keep_if reject! delete_if"
+        )
+);
 crate::core_source!("combinations.rb");
 crate::core_source!(
     "walk.rb"
@@ -25,7 +34,7 @@ crate::core_source!(
             "../enumerable/loops.rb",
             "walk.rb",
             Array,
-            "map select reject uniq take_while drop_while find find_index=index count any? all? none? one? sum __extreme",
+            "map select reject uniq take_while drop_while find find_index=index count any? all? none? one? __count_up_to sum __extreme",
             "each_with_index each_with_object flat_map filter_map partition group_by inject min_by max_by sort_by"
         )
 );

@@ -37,6 +37,15 @@ fn sample(vm: &mut Vm, this: Array, Opt(count): Opt<i64>, keywords: Keywords) ->
         return Ok(this.get(if length < 2 { 0 } else { generator.below(vm, length)? }).into());
     };
     let count = usize::try_from(count).map_err(|_| Error::argument("negative sample number"))?.min(length);
+    if count > FEW.max(length / 32) {
+        let result = this.copy(vm);
+        for turn in 0..count {
+            let place = generator.below(vm, length - turn)?;
+            result.edit(vm, |elements| elements.swap(turn, turn + place));
+        }
+        result.truncate(count);
+        return Ok(result.value());
+    }
     let result = vm.array_with_capacity(count);
     let mut drawn = smallvec::SmallVec::<[usize; FEW]>::new();
     // Only the places that swaps have changed, so that the cost does not grow with the Array.

@@ -4,6 +4,7 @@ use crate::object::Encoding;
 use crate::object::encoding::{CharBytes, CodePage, Form};
 use foldhash::HashMap;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 #[derive(Clone, Copy)]
 pub(super) enum Codec {
@@ -40,6 +41,17 @@ fn is_within(encoding: Encoding, bytes: &[u8], decoded: char) -> bool {
     }
 }
 
+fn decode_cjk(encoding: Encoding, tables: &'static encoding_rs::Encoding, char: &[u8]) -> Option<char> {
+    let mut units = [0; 8];
+    let (result, _, length) =
+        tables.new_decoder_without_bom_handling().decode_to_utf16_without_replacement(char, &mut units, true);
+    let mut decoded = char::decode_utf16(units[..length].iter().copied());
+    let first = decoded.next()?.ok().filter(|_| result == encoding_rs::DecoderResult::InputEmpty)?;
+    let is_jis = matches!(encoding, Encoding::EUC_JP | Encoding::SHIFT_JIS) && char.len() == 2;
+    let jis = MICROSOFT_TO_JIS.iter().find(|pair| is_jis && pair.0 == first).map_or(first, |pair| pair.1);
+    (decoded.next().is_none() && is_within(encoding, char, first)).then_some(jis)
+}
+
 impl Codec {
     pub fn of(encoding: Encoding) -> Option<Self> {
         let tables = match encoding.name() {
@@ -63,17 +75,18 @@ impl Codec {
             (_, &[byte @ ..0x80]) => Some(byte.into()),
             (Self::Ascii, _) => None,
             (Self::Page(page), _) => page.decode(char[0]),
-            (Self::Cjk(encoding, tables), _) => {
-                let mut units = [0; 8];
-                let (result, _, length) = tables
-                    .new_decoder_without_bom_handling()
-                    .decode_to_utf16_without_replacement(char, &mut units, true);
-                let mut decoded = char::decode_utf16(units[..length].iter().copied());
-                let first = decoded.next()?.ok().filter(|_| result == encoding_rs::DecoderResult::InputEmpty)?;
-                let is_jis = matches!(encoding, Encoding::EUC_JP | Encoding::SHIFT_JIS) && char.len() == 2;
-                let jis = MICROSOFT_TO_JIS.iter().find(|pair| is_jis && pair.0 == first).map_or(first, |pair| pair.1);
-                (decoded.next().is_none() && is_within(encoding, char, first)).then_some(jis)
+            (Self::Cjk(encoding, tables), &[lead @ 0x80..=0xff, trail]) => {
+                static PAIRS: [OnceLock<Box<[AtomicU32]>>; Encoding::COUNT] =
+                    [const { OnceLock::new() }; Encoding::COUNT];
+                let pairs = PAIRS[usize::from(encoding.0)].get_or_init(|| (0..1 << 15).map(|_| 0.into()).collect());
+                // A pair is decoded when it is first met; a number that is no character stands for failure.
+                let known = &pairs[usize::from(u16::from_be_bytes([lead - 0x80, trail]))];
+                if known.load(Relaxed) == 0 {
+                    known.store(decode_cjk(encoding, tables, char).map_or(u32::MAX, u32::from), Relaxed);
+                }
+                char::from_u32(known.load(Relaxed))
             }
+            (Self::Cjk(encoding, tables), _) => decode_cjk(encoding, tables, char),
         }
     }
 
@@ -89,21 +102,24 @@ impl Codec {
                 let (bytes, _, failed) = tables.encode(char.encode_utf8(&mut text));
                 encoding.encode(encoding.decode(&bytes).filter(|_| !failed)?.0)
             }
-            Self::Cjk(encoding, _) => encoding.encode(*self.reverse_table(encoding).get(&char)?),
+            Self::Cjk(encoding, _) => self.reverse_table(encoding).get(&char).copied(),
         }
     }
 
     /// The decoding table turned round, which also covers what `encoding_rs` only reads.
-    fn reverse_table(self, encoding: Encoding) -> &'static HashMap<char, u32> {
-        static TABLES: [OnceLock<HashMap<char, u32>>; Encoding::COUNT] = [const { OnceLock::new() }; Encoding::COUNT];
+    fn reverse_table(self, encoding: Encoding) -> &'static HashMap<char, CharBytes> {
+        static TABLES: [OnceLock<HashMap<char, CharBytes>>; Encoding::COUNT] =
+            [const { OnceLock::new() }; Encoding::COUNT];
         TABLES[usize::from(encoding.0)].get_or_init(|| {
             // Of two codes for a character the lower wins, but for the repeats that Windows-31J and Big5 put first.
             let is_avoided = |code: &u32| {
                 matches!((encoding.form(), code), (Form::ShiftJis, 0xed00..0xef00) | (Form::Big5, 0xa2cc | 0xa2ce))
             };
             let codes = (0x80..=0xffff).chain(0x8f_a1a1..=0x8f_fefe).rev().filter(|code| !is_avoided(code));
-            let mut table: HashMap<_, _> =
-                codes.filter_map(|code| Some((self.decode(&encoding.encode(code)?)?, code))).collect();
+            let mut table: HashMap<_, _> = codes
+                .filter_map(|code| encoding.encode(code))
+                .filter_map(|bytes| Some((self.decode(&bytes)?, bytes)))
+                .collect();
             if let Some(&dash) =
                 table.get(&'\u{2014}').filter(|_| matches!(encoding, Encoding::EUC_JP | Encoding::SHIFT_JIS))
             {

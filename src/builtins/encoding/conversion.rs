@@ -168,6 +168,17 @@ impl Conversion {
 
     /// Takes characters for as long as they go straight through steps that keep no state.
     fn convert_simply(&self, input: &mut &[u8], out: &mut Vec<u8>) {
+        if self.steps.iter().any(|step| step.decorator().is_some()) {
+            let only_decorates = self.source().is_none();
+            let is_plain = |&&byte: &&u8| {
+                !matches!(byte, b'\n' | b'\r' | b'"' | b'&' | b'\'' | b'<' | b'>')
+                    && (only_decorates || byte.is_ascii())
+            };
+            if self.steps.iter().all(Step::passes_plain_text) {
+                out.extend_from_slice(input.split_off(..input.iter().take_while(is_plain).count()).unwrap_or_default());
+            }
+            return;
+        }
         let (Some(first), Some(last)) = (self.steps.first(), self.steps.last()) else { return };
         let (Some((reader, _)), Some((_, writer)), ..=2) = (first.codecs(), last.codecs(), self.steps.len()) else {
             return;
@@ -181,10 +192,14 @@ impl Conversion {
         }
         let copies_ascii = first.from.is_ascii_compatible() && last.to.is_ascii_compatible();
         loop {
-            if copies_ascii && input.first().is_some_and(u8::is_ascii) {
-                let (ascii, rest) = input.split_at(encoding_rs::Encoding::ascii_valid_up_to(input));
-                out.extend_from_slice(ascii);
-                *input = rest;
+            while copies_ascii && let [byte @ ..0x80, rest @ ..] = *input {
+                if let Some((ascii, rest)) = input.split_first_chunk::<16>().filter(|(chunk, _)| chunk.is_ascii()) {
+                    out.extend_from_slice(ascii);
+                    *input = rest;
+                } else {
+                    out.push(*byte);
+                    *input = rest;
+                }
             }
             let crate::object::encoding::Scan::Char(length) = first.from.scan(input) else { return };
             let Some(char) = reader.decode(&input[..length]).and_then(|char| writer.encode(char)) else { return };

@@ -253,6 +253,15 @@ impl Step {
         if let Work::Recode(from, to) = self.work { Some((from, to)) } else { None }
     }
 
+    /// Whether every ASCII byte that no decorator looks for would now go through unchanged.
+    pub fn passes_plain_text(&self) -> bool {
+        match self.work {
+            Work::Recode(..) => self.from.is_ascii_compatible() && self.to.is_ascii_compatible(),
+            Work::Decorate(_, previous) => previous.is_some_and(|previous| previous != b'\r'),
+            _ => false,
+        }
+    }
+
     /// Converts the first character of `input`, which is not empty.
     pub fn convert(&mut self, input: &[u8], out: &mut Output) -> Outcome {
         self.try_convert(input, out).map_or_else(|outcome| outcome, Outcome::Took)

@@ -190,36 +190,19 @@ module Enumerable
     false
   end
 
-  def all?(pattern = Primitive.undefined)
-    return __matches(pattern, false, 1, block_given?) == 0 unless block_given? && Primitive.is_undefined(pattern)
+  def all?(pattern = Primitive.undefined, &block) = __count_up_to(1, false, pattern, &block) == 0
+  def none?(pattern = Primitive.undefined, &block) = __count_up_to(1, true, pattern, &block) == 0
+  def one?(pattern = Primitive.undefined, &block) = __count_up_to(2, true, pattern, &block) == 1
 
+  # How many elements have the truth `wanted`, as far as `enough`.
+  def __count_up_to(enough, wanted, pattern)
+    return __matches(pattern, wanted, enough, block_given?) unless block_given? && Primitive.is_undefined(pattern)
+
+    count = 0
     each do |*values|
-      return false unless yield(*values)
+      return count if (yield(*values) ? wanted : !wanted) && (count += 1) == enough
     end
-    true
-  end
-
-  def none?(pattern = Primitive.undefined)
-    return __matches(pattern, true, 1, block_given?) == 0 unless block_given? && Primitive.is_undefined(pattern)
-
-    each do |*values|
-      return false if yield(*values)
-    end
-    true
-  end
-
-  def one?(pattern = Primitive.undefined)
-    return __matches(pattern, true, 2, block_given?) == 1 unless block_given? && Primitive.is_undefined(pattern)
-
-    found = false
-    each do |*values|
-      if yield(*values)
-        return false if found
-
-        found = true
-      end
-    end
-    found
+    count
   end
 
   def inject(memo = Primitive.undefined, operator = Primitive.undefined)

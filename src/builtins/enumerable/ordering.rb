@@ -53,4 +53,24 @@ module Enumerable
     end
     elements.__sorted_by(keys, count, Primitive.same(name, :max_by))
   end
+
+  # Searches the Integers from `low` up to, but without, `high`; or the elements of `list` at those indexes.
+  private def __bisect(low, high, list)
+    found = nil
+    while low < high
+      middle = (list ? low + high : low + high - 1) >> 1
+      verdict = yield(list ? Primitive.array_at(list, middle) : middle)
+      if !verdict
+        low = middle + 1
+      elsif Primitive.same(verdict, true)
+        found = high = middle
+      else
+        verdict = Primitive.search_direction(verdict) unless Primitive.is_fixnum(verdict)
+        return middle if verdict == 0
+
+        verdict < 0 ? high = middle : low = middle + 1
+      end
+    end
+    found
+  end
 end

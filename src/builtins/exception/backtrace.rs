@@ -10,7 +10,7 @@ impl Managed for Place {
     const HAS_BARRIER: bool = true;
 
     fn trace(&self, tracer: &mut Tracer) {
-        tracer.visit(&(self.0.path, self.0.real_path));
+        tracer.visit(&self.0);
     }
 }
 
@@ -151,12 +151,12 @@ fn lineno(this: Gc<Place>) -> i32 {
 
 #[method(Thread::Backtrace::Location, "label", allocates)]
 fn label(heap: &Heap, this: Gc<Place>) -> Str {
-    heap.utf8(&this.0.label)
+    heap.utf8(&this.0.label(heap))
 }
 
 #[method(Thread::Backtrace::Location, "base_label", allocates)]
 fn base_label(heap: &Heap, this: Gc<Place>) -> Str {
-    heap.utf8(&this.0.base_label)
+    heap.utf8(&this.0.base_label(heap))
 }
 
 #[method(Thread::Backtrace::Location, "to_s", allocates)]

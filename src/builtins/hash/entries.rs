@@ -100,9 +100,7 @@ fn rassoc(vm: &mut Vm, this: Hash, value: Value) -> Result<Option<Array>> {
 
 #[inline(always)]
 fn collect(heap: &Heap, hash: Hash, element: impl Fn(Value, Value) -> Value) -> Array {
-    let array = heap.array_with_capacity(hash.len());
-    hash.iter().for_each(|(key, value)| array.push(heap, element(key, value)));
-    array
+    heap.array_of_about(hash.len(), hash.pairs(heap).map(|(key, value)| element(key, value)))
 }
 
 #[method(Hash, "keys", allocates)]
@@ -202,6 +200,9 @@ pub(super) fn add_all(vm: &mut Vm, hash: Hash, source: Hash) -> Result<()> {
         hash.replace(vm, source);
         return Ok(());
     }
+    if source.len() > hash.capacity() && !hash.is_iterating() {
+        hash.reserve(vm, source.len() - hash.len());
+    }
     source.iter().try_for_each(|(key, value)| vm.hash_set(hash, key, value))
 }
 
@@ -228,10 +229,7 @@ fn hash_remove_at(heap: &Heap, hash: Hash, position: i64) -> Result<()> {
     Ok(())
 }
 
-/// Adds a key that `hash` lacks, with the hash code that it has at `position` in `source`.
 #[primitive(leaf)]
-fn hash_push_from(heap: &Heap, hash: Hash, source: Hash, position: i64, key: Value, value: Value) {
-    if let Some(code) = source.code_at(Position(position as usize)) {
-        hash.push(heap, code, key, value);
-    }
+fn hash_tidy(heap: &Heap, hash: Hash) {
+    hash.tidy(heap);
 }

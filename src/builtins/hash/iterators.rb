@@ -78,33 +78,6 @@ class Hash
     __filtered(false, &block)
   end
 
-  def select!(&block)
-    return Enumerator.__over(self, :select!, :size) unless block_given?
-
-    self if __keep(true, &block)
-  end
-  alias filter! select!
-
-  def keep_if(&block)
-    return Enumerator.__over(self, :keep_if, :size) unless block_given?
-
-    __keep(true, &block)
-    self
-  end
-
-  def reject!(&block)
-    return Enumerator.__over(self, :reject!, :size) unless block_given?
-
-    self if __keep(false, &block)
-  end
-
-  def delete_if(&block)
-    return Enumerator.__over(self, :delete_if, :size) unless block_given?
-
-    __keep(false, &block)
-    self
-  end
-
   def to_h
     return Primitive.hash_to_plain(self) unless block_given?
 
@@ -198,13 +171,9 @@ class Hash
     Primitive.hash_size(self) != size
   end
 
-  private
-
-  def __filtered(wanted)
-    result = Primitive.hash_empty_like(self)
-    __walk do |key, value|
-      Primitive.hash_push_from(result, self, cursor, key, value) if yield(key, value) ? wanted : !wanted
-    end
+  private def __filtered(wanted, &block)
+    result = Primitive.hash_copy(self)
+    Primitive.hash_tidy(result) if result.__keep(wanted, &block)
     result
   end
 end

@@ -11,13 +11,17 @@ use crate::vm::HashEntry;
 
 crate::core_source!("iterators.rb" as rutile_macros::inline_walks!("iterators.rb", "walk.rb"));
 crate::core_source!(
+    "filters.rb"
+        as rutile_macros::specialize!("../enumerable/filters.rb", "walk.rb", Hash, "select! keep_if reject! delete_if")
+);
+crate::core_source!(
     "walk.rb"
         as rutile_macros::specialize!(
             "../enumerable/loops.rb",
             "walk.rb",
             Hash,
             "any?",
-            "each_with_index each_with_object flat_map filter_map partition group_by find count all? none? inject sum
+            "each_with_index each_with_object flat_map filter_map partition group_by find count __count_up_to inject sum
          min_by max_by sort_by"
         )
 );

@@ -1,7 +1,7 @@
 //! Which methods a module or an object has.
 
 use crate::builtins::prelude::*;
-use crate::object::{Body, Table, Visibility};
+use crate::object::{Body, Visibility};
 
 const VISIBLE: &[Visibility] = &[Visibility::Public, Visibility::Protected];
 
@@ -12,17 +12,16 @@ fn is_hidden(name: &[u8]) -> bool {
 
 /// The names whose first entry in these modules has one of these visibilities.
 fn list(heap: &Heap, modules: impl IntoIterator<Item = Class>, wanted: &[Visibility]) -> Array {
-    let mut is_listed = Table::<bool>::default();
-    for module in modules {
-        for method in module.method_names().into_iter().filter_map(|name| module.own_method(name)) {
-            is_listed.entry(method.name).or_insert_with(|| {
-                wanted.contains(&method.visibility)
-                    && !matches!(method.body.get(), Body::Undefined)
-                    && !(method.is_builtin && is_hidden(heap.symbols.bytes(method.name)))
-            });
-        }
-    }
-    heap.array_from(is_listed.into_iter().filter_map(|(name, is_listed)| is_listed.then_some(name)))
+    let tables: Vec<_> = modules.into_iter().map(Class::own_methods).collect();
+    let most = tables.iter().map(Vec::len).sum();
+    let mut seen = foldhash::HashSet::with_capacity_and_hasher(most, Default::default());
+    let listed = tables.iter().flatten().filter(|method| {
+        seen.insert(method.name)
+            && wanted.contains(&method.visibility)
+            && !matches!(method.body.get(), Body::Undefined)
+            && !(method.is_builtin && is_hidden(heap.symbols.bytes(method.name)))
+    });
+    heap.array_of_about(most, listed.map(|method| method.name.value()))
 }
 
 fn instance_list(heap: &Heap, class: Class, inherited: Option<bool>, wanted: &[Visibility]) -> Array {

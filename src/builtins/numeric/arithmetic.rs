@@ -1,5 +1,6 @@
 //! Arithmetic on Integers of any size: native up to 128 bits, and `dashu` beyond. Nothing here coerces.
 
+use super::long;
 use crate::builtins::prelude::*;
 use crate::object::Bignum;
 use dashu_int::fast_div::ConstDivisor;
@@ -132,7 +133,10 @@ fn compare_magnitudes(a: &[u64], b: &[u64]) -> Ordering {
 
 #[inline]
 pub fn negate(heap: &Heap, integer: Value) -> Value {
-    subtract(heap, ZERO, integer)
+    match integer.cast::<Bignum>() {
+        Some(bignum) => heap.integer_from_words(!bignum.is_negative(), bignum.words()),
+        None => subtract(heap, ZERO, integer),
+    }
 }
 
 #[inline]
@@ -155,9 +159,7 @@ fn wide_product(heap: &Heap, a: Value, b: Value) -> Value {
         with_magnitude(b, |y| {
             let (long, short) = if x.len() >= y.len() { (x, y) } else { (y, x) };
             if short.len() > SCHOOLBOOK_WORDS {
-                let long = UBig::from_words(long);
-                let product = if a == b { long.sqr() } else { long * UBig::from_words(short) };
-                return heap.integer_from_words(negative, product.as_words());
+                return heap.integer_from_words(negative, long::product(long, short).as_words());
             }
             heap.integer_in_place(negative, long.len() + short.len(), |words| {
                 for (row, &factor) in short.iter().enumerate() {
@@ -193,8 +195,13 @@ pub fn divide_truncating(heap: &Heap, a: Value, b: Value) -> (Value, Value) {
         let quotient = a / b;
         return (heap.int128(quotient), heap.int128(a - quotient * b));
     }
-    let (quotient, remainder) = big(a).div_rem(big(b));
-    (heap.big_int(&quotient), heap.big_int(&remainder))
+    let (quotient, remainder) = long::div_rem(magnitude(a), &magnitude(b));
+    let signed = |negative, number: UBig| heap.integer_from_words(negative, number.as_words());
+    (signed(is_negative(a) != is_negative(b), quotient), signed(is_negative(a), remainder))
+}
+
+fn magnitude(integer: Value) -> UBig {
+    with_magnitude(integer, UBig::from_words)
 }
 
 /// `b` is not zero.
@@ -202,6 +209,7 @@ pub fn divide_truncating(heap: &Heap, a: Value, b: Value) -> (Value, Value) {
 pub fn modulo(heap: &Heap, a: Value, b: Value) -> Value {
     let remainder = match (a.as_fixnum(), b.as_fixnum()) {
         (Some(a), Some(b)) => Value::fixnum(a % b),
+        _ if magnitude_bits(b) > 2048 => divide_truncating(heap, a, b).1,
         _ => narrow(a, b).map_or_else(|| heap.big_int(&(big(a) % big(b))), |(a, b)| heap.int128(a % b)),
     };
     if remainder != ZERO && is_negative(remainder) != is_negative(b) { add(heap, remainder, b) } else { remainder }
@@ -212,10 +220,11 @@ pub fn shift_left(heap: &Heap, integer: Value, count: usize) -> Value {
         Some(number) if count < 127 && (number << count) >> count == number => heap.int128(number << count),
         _ => with_magnitude(integer, |magnitude| {
             heap.integer_in_place(is_negative(integer), count / 64 + magnitude.len() + 1, |words| {
-                let mut carry = 0;
-                for (word, &digit) in words[count / 64..].iter_mut().zip(magnitude.iter().chain(&[0])) {
-                    let shifted = u128::from(digit) << (count % 64);
-                    (*word, carry) = (shifted as u64 | carry, (shifted >> 64) as u64);
+                let (words, bits) = (&mut words[count / 64..], count as u32 % 64);
+                (words[0], words[magnitude.len()]) =
+                    (magnitude[0] << bits, magnitude[magnitude.len() - 1] >> 1 >> (63 - bits));
+                for (word, [low, high]) in words[1..].iter_mut().zip(magnitude.array_windows()) {
+                    *word = high << bits | low >> 1 >> (63 - bits);
                 }
             })
         }),
@@ -226,6 +235,15 @@ pub fn shift_right(heap: &Heap, integer: Value, count: usize) -> Value {
     match integer.as_i128() {
         Some(number) => heap.int128(number >> count.min(127)),
         None if count as u64 >= magnitude_bits(integer) => Value::fixnum(-i64::from(is_negative(integer))),
+        None if !is_negative(integer) => with_magnitude(integer, |magnitude| {
+            let (kept, bits) = (&magnitude[count / 64..], count as u32 % 64);
+            heap.integer_in_place(false, kept.len(), |words| {
+                words[kept.len() - 1] = kept[kept.len() - 1] >> bits;
+                for (word, [low, high]) in words.iter_mut().zip(kept.array_windows()) {
+                    *word = low >> bits | high << 1 << (63 - bits);
+                }
+            })
+        }),
         None => heap.big_int(&(big(integer) >> count)),
     }
 }
@@ -239,7 +257,8 @@ pub fn power(heap: &Heap, base: Value, exponent: Value) -> Result<Value> {
         (Some(-1), _) => Ok(if is_odd(exponent) { base } else { ONE }),
         (Some(base), Some(exponent)) if let Some(result) = base.checked_pow(exponent) => Ok(heap.int(result)),
         (_, Some(exponent)) if (magnitude_bits(base) - 1).saturating_mul(exponent.into()) < MAX_BITS => {
-            Ok(heap.big_int(&big(base).pow(exponent as usize)))
+            let result = long::power(&magnitude(base), exponent as usize);
+            Ok(heap.integer_from_words(is_negative(base) && exponent % 2 == 1, result.as_words()))
         }
         _ => Err(Error::argument("exponent is too large")),
     }

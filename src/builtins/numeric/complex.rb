@@ -252,7 +252,8 @@ class Complex < Numeric
   def __format
     is_negative = Primitive.is_float(@imaginary) ? Primitive.has_sign_bit(@imaginary) : @imaginary < 0
     text = "#{yield @real}#{is_negative ? '-' : '+'}#{yield @imaginary.abs}"
-    text << (text.getbyte(-1).between?(48, 57) ? "i" : "*i")
+    last = text.getbyte(-1)
+    text << (last >= 48 && last <= 57 ? "i" : "*i")
     text.ascii_only? ? text.force_encoding(Encoding::US_ASCII) : text
   end
 

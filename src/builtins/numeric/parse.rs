@@ -2,10 +2,25 @@
 
 use super::arithmetic::{self, ONE, ZERO, multiply};
 use crate::builtins::prelude::*;
-use dashu_int::IBig;
 use smallvec::SmallVec;
 
 type Digits = SmallVec<[u8; 64]>;
+
+/// What a byte stands for as a digit, with no branch on whether it is a letter.
+#[inline(always)]
+pub fn digit_value(byte: u8, radix: u32) -> Option<u32> {
+    static VALUES: [u8; 256] = {
+        let (mut values, mut byte) = ([u8::MAX; 256], 0_u8);
+        while byte < 128 {
+            if let Some(value) = (byte as char).to_digit(36) {
+                values[byte as usize] = value as u8;
+            }
+            byte += 1;
+        }
+        values
+    };
+    Some(VALUES[usize::from(byte)].into()).filter(|&value| value < radix)
+}
 
 /// The text that is still to be read.
 #[derive(Clone, Copy)]
@@ -40,12 +55,18 @@ impl Scanner<'_> {
     /// Takes digits, which single underscores may separate. Answers how many.
     #[inline(always)]
     fn digits(&mut self, radix: u32, mut each: impl FnMut(u8, u32)) -> usize {
-        let mut count = 0;
+        let (text, mut at, mut underscores) = (self.0, 0, 0);
+        let digit_at = |at: usize| digit_value(*text.get(at)?, radix);
         loop {
-            let at = usize::from(count > 0 && self.0.first() == Some(&b'_'));
-            let Some(digit) = self.0.get(at).and_then(|&byte| char::from(byte).to_digit(radix)) else { return count };
-            each(self.0[at], digit);
-            (self.0, count) = (&self.0[at + 1..], count + 1);
+            while let Some(digit) = digit_at(at) {
+                each(text[at], digit);
+                at += 1;
+            }
+            if at == 0 || text.get(at) != Some(&b'_') || digit_at(at + 1).is_none() {
+                self.0 = &text[at..];
+                return at - underscores;
+            }
+            (at, underscores) = (at + 1, underscores + 1);
         }
     }
 
@@ -57,9 +78,10 @@ impl Scanner<'_> {
         if count <= if radix <= 10 { 18 } else { 11 } {
             return (count > 0).then(|| Value::fixnum(if negative { -number } else { number }));
         }
-        let mut text = String::from(if negative { "-" } else { "" });
-        again.digits(radix, |byte, _| text.push(byte.into()));
-        Some(heap.big_int(&IBig::from_str_radix(&text, radix).ok()?))
+        let (mut values, mut at) = (Digits::from_elem(0, count), 0);
+        let places = &mut values[..];
+        again.digits(radix, |_, digit| (places[at], at) = (digit as u8, at + 1));
+        Some(heap.integer_from_words(negative, super::long::from_digits(&values, radix).as_words()))
     }
 
     /// Takes an exponent only if it is complete.
@@ -144,7 +166,12 @@ struct Decimal {
 
 impl Decimal {
     fn to_float(&self) -> f64 {
-        let mut text = self.digits.clone();
+        if let (..=15, Ok(places @ ..=18)) = (self.digits.len(), u32::try_from(-self.exponent)) {
+            // Both are exact, so the one division rounds correctly.
+            let whole = self.digits.iter().fold(0, |whole, digit| whole * 10 + i64::from(digit - b'0'));
+            return whole as f64 / 10_i64.pow(places) as f64;
+        }
+        let mut text = Digits::from_slice(&self.digits);
         text.push(b'e');
         text.extend_from_slice(super::text::fixnum_text(&mut [0; 65], self.exponent, 10));
         String::from_utf8_lossy(&text).parse().unwrap_or_default()

@@ -135,6 +135,8 @@ class Rational < Numeric
     if Primitive.is_integer(other)
       return Rational.__new(@numerator**other, @denominator**other) if other >= 0
 
+      return Rational.__new(@denominator**-other, @numerator**-other) if @numerator > 0
+
       return Rational.__reduced(@denominator**-other, @numerator**-other)
     end
     if Primitive.is_a(other, Rational) && @denominator == 1 && (@numerator == 0 || @numerator == 1)

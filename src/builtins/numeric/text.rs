@@ -1,6 +1,6 @@
 //! Numbers as text.
 
-use super::arithmetic::big;
+use super::arithmetic::{is_negative, with_magnitude};
 use crate::builtins::prelude::*;
 use crate::object::CodeRange;
 use std::io::Write;
@@ -53,7 +53,10 @@ pub fn write_integer(out: &mut Vec<u8>, integer: Value, radix: u32) {
         None if let (Some(number), 10) = (integer.as_i128(), radix) => {
             write!(out, "{number}").expect("a Vec takes any write")
         }
-        None => write!(out, "{}", big(integer).in_radix(radix as u8)).expect("a Vec takes any write"),
+        None => {
+            out.extend(is_negative(integer).then_some(b'-'));
+            with_magnitude(integer, |words| super::long::write_digits(out, words, radix));
+        }
     }
 }
 

@@ -100,15 +100,17 @@ impl<'a> Unpacker<'a> {
         let count = count.or_all(usize::MAX).min(self.rest.len() * 8 / BITS);
         let bytes = self.take(count.div_ceil(8 / BITS));
         let digits = self.heap.string_with_capacity(count, Encoding::US_ASCII);
-        digits.resize(self.heap, count, 0);
+        digits.resize(self.heap, bytes.len() * 8 / BITS, 0);
         digits.edit(self.heap, |digits| {
-            for (group, byte) in digits.chunks_mut(8 / BITS).zip(bytes) {
+            for (group, &byte) in digits.chunks_exact_mut(8 / BITS).zip(bytes) {
                 for (place, digit) in group.iter_mut().enumerate() {
                     let shift = if lowest_first { place * BITS } else { 8 - BITS - place * BITS };
-                    *digit = b"0123456789abcdef"[usize::from(byte >> shift) & ((1 << BITS) - 1)];
+                    let value = byte >> shift & ((1 << BITS) - 1);
+                    *digit = value + if value < 10 { b'0' } else { b'a' - 10 };
                 }
             }
         });
+        digits.truncate(count);
         digits.set_code_range(CodeRange::Ascii);
         self.push(digits);
     }

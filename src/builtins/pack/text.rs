@@ -2,19 +2,37 @@
 
 const BASE64: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 const UU: &[u8; 64] = b"`!\"#$%&'()*+,-./0123456789:;<=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[\\]^_";
-const NOT_A_DIGIT: u8 = 0xff;
-const BASE64_VALUES: [u8; 256] = {
-    let (mut values, mut digit) = ([NOT_A_DIGIT; 256], 0);
-    while digit < 64 {
-        values[BASE64[digit] as usize] = digit as u8;
-        digit += 1;
+const NOT_A_DIGIT: u32 = u32::MAX;
+/// The bits that a byte gives in each of the four places of a group.
+static BASE64_BITS: [[u32; 256]; 4] = {
+    let (mut bits, mut at) = ([[NOT_A_DIGIT; 256]; 4], 0);
+    while at < 256 {
+        bits[at / 64][BASE64[at % 64] as usize] = (at as u32 % 64) << (18 - at / 64 * 6);
+        at += 1;
     }
-    values
+    bits
 };
 
-fn write_sextets(out: &mut Vec<u8>, bytes: &[u8], alphabet: &[u8; 64], padding: u8) {
+/// The two digits for each twelve bits.
+type DigitPairs = [[u8; 2]; 4096];
+
+const fn pairs_of(alphabet: &[u8; 64]) -> DigitPairs {
+    let (mut pairs, mut bits) = ([[0; 2]; 4096], 0);
+    while bits < 4096 {
+        pairs[bits] = [alphabet[bits / 64], alphabet[bits % 64]];
+        bits += 1;
+    }
+    pairs
+}
+
+static BASE64_PAIRS: DigitPairs = pairs_of(BASE64);
+static UU_PAIRS: DigitPairs = pairs_of(UU);
+
+fn write_sextets(out: &mut Vec<u8>, bytes: &[u8], pairs: &DigitPairs, padding: u8) {
     let digits = |[a, b, c]: [u8; 3]| {
-        [18, 12, 6, 0].map(|shift| alphabet[(u32::from_be_bytes([0, a, b, c]) >> shift & 63) as usize])
+        let bits = u32::from_be_bytes([0, a, b, c]) as usize;
+        let [high, low] = [bits >> 12, bits & 0xfff].map(|half| u32::from(u16::from_le_bytes(pairs[half])));
+        (high | low << 16).to_le_bytes()
     };
     let (triples, rest) = bytes.as_chunks();
     let start = out.len();
@@ -31,7 +49,7 @@ fn write_sextets(out: &mut Vec<u8>, bytes: &[u8], alphabet: &[u8; 64], padding: 
 pub(super) fn encode_base64(bytes: &[u8], line: Option<usize>) -> Vec<u8> {
     let mut out = Vec::with_capacity(bytes.len() / 2 * 3 + 8);
     for chunk in bytes.chunks(line.unwrap_or(usize::MAX)) {
-        write_sextets(&mut out, chunk, BASE64, b'=');
+        write_sextets(&mut out, chunk, &BASE64_PAIRS, b'=');
         out.extend(line.map(|_| b'\n'));
     }
     out
@@ -41,14 +59,14 @@ pub(super) fn encode_uu(bytes: &[u8], line: usize) -> Vec<u8> {
     let mut out = Vec::new();
     for chunk in bytes.chunks(line) {
         out.push(b' ' + chunk.len() as u8);
-        write_sextets(&mut out, chunk, UU, b'`');
+        write_sextets(&mut out, chunk, &UU_PAIRS, b'`');
         out.push(b'\n');
     }
     out
 }
 
 pub(super) fn encode_quoted(bytes: &[u8], line: usize) -> Vec<u8> {
-    let (mut out, mut column) = (Vec::new(), 0);
+    let (mut out, mut column) = (Vec::with_capacity(bytes.len() * 2), 0);
     for &byte in bytes {
         match byte {
             b'\n' => {
@@ -63,7 +81,7 @@ pub(super) fn encode_quoted(bytes: &[u8], line: usize) -> Vec<u8> {
                 column += 1;
             }
             _ => {
-                out.extend([
+                out.extend_from_slice(&[
                     b'=',
                     b"0123456789ABCDEF"[usize::from(byte >> 4)],
                     b"0123456789ABCDEF"[usize::from(byte & 15)],
@@ -88,23 +106,24 @@ fn join_sextets([a, b, c, d]: [u8; 4]) -> [u8; 3] {
 }
 
 /// Decodes groups of four digits for as long as there are any.
-#[inline]
+#[inline(always)]
 fn decode_whole_groups(out: &mut Vec<u8>, text: &mut &[u8]) {
-    while let Some((digits, rest)) = text.split_first_chunk::<8>() {
-        let values = digits.map(|digit| BASE64_VALUES[usize::from(digit)]);
-        if values.iter().fold(0, |all, value| all | value) == NOT_A_DIGIT {
-            break;
-        }
-        let bits = values.iter().fold(0, |bits, &value| bits << 6 | u64::from(value));
-        out.extend_from_slice(&(bits << 16).to_be_bytes());
-        out.truncate(out.len() - 2);
+    let group = |digits: &[u8; 4]| (0..4).fold(0, |bits, place| bits | BASE64_BITS[place][usize::from(digits[place])]);
+    // Sixteen digits to a turn, with one test for strangers.
+    while let Some((digits, rest)) = text.split_first_chunk::<16>()
+        && let [a, b, c, d] = std::array::from_fn(|at| u64::from(group(&digits.as_chunks().0[at])))
+        && (a | b | c | d) >> 24 == 0
+    {
+        let mut bytes = [0; 12];
+        bytes[..8].copy_from_slice(&(a << 40 | b << 16 | c >> 8).to_be_bytes());
+        bytes[8..].copy_from_slice(&((c << 24 | d) as u32).to_be_bytes());
+        out.extend_from_slice(&bytes);
         *text = rest;
     }
-    if let Some((digits, rest)) = text.split_first_chunk::<4>()
-        && let values = digits.map(|digit| BASE64_VALUES[usize::from(digit)])
-        && !values.contains(&NOT_A_DIGIT)
+    while let Some((digits, rest)) = text.split_first_chunk()
+        && let [0, bytes @ ..] = group(digits).to_be_bytes()
     {
-        out.extend_from_slice(&join_sextets(values));
+        out.extend_from_slice(&bytes);
         *text = rest;
     }
 }
@@ -118,8 +137,8 @@ pub(super) fn decode_base64(mut text: &[u8]) -> Vec<u8> {
             decode_whole_groups(&mut out, &mut text);
         }
         let Some(&byte) = text.split_off_first().filter(|&&byte| byte != b'=' || count < 2) else { break };
-        if let value @ ..64 = BASE64_VALUES[usize::from(byte)] {
-            group[count] = value;
+        if let value @ ..64 = BASE64_BITS[3][usize::from(byte)] {
+            group[count] = value as u8;
             count = (count + 1) % 4;
             if count == 0 {
                 out.extend(join_sextets(group));
@@ -146,6 +165,13 @@ pub(super) fn decode_uu(text: &mut &[u8]) -> Vec<u8> {
     while let [length @ b'!'..=b'`', rest @ ..] = *text {
         *text = rest;
         let end = out.len() + usize::from((length - b' ') & 63);
+        while out.len() < end
+            && let Some((digits, rest)) = text.split_first_chunk()
+            && digits.iter().fold(true, |all, digit| all & (b' '..b'a').contains(digit))
+        {
+            out.extend_from_slice(&join_sextets(digits.map(|digit| (digit - b' ') & 63)));
+            *text = rest;
+        }
         while out.len() < end && !text.is_empty() {
             let mut sextet = || match *text {
                 [digit @ ..b'a', rest @ ..] if !matches!(digit, b'\r' | b'\n') => {
@@ -170,7 +196,7 @@ pub(super) fn decode_uu(text: &mut &[u8]) -> Vec<u8> {
 /// From a malformed escape on, the text is kept as it is.
 pub(super) fn decode_quoted(mut text: &[u8]) -> Vec<u8> {
     let mut out = Vec::with_capacity(text.len());
-    let digit = |byte: &u8| char::from(*byte).to_digit(16);
+    let digit = |&byte: &u8| crate::builtins::numeric::digit_value(byte, 16);
     loop {
         text = match text {
             [b'=', b'\n', rest @ ..] | [b'=', b'\r', b'\n', rest @ ..] => rest,

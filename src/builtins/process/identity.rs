@@ -53,6 +53,26 @@ fn group_id(_: Value, group: Group) -> u32 {
     group.0
 }
 
+/// This process's id, or 0 until it is asked for.
+#[derive(Default)]
+struct KnownPid(std::cell::Cell<u32>);
+
+impl Trace for KnownPid {
+    fn trace(&self, _: &mut Tracer) {}
+}
+
+#[method(Process, "pid", module_function, leaf)]
+fn pid(heap: &Heap, _: Value) -> u32 {
+    let known = heap.state::<KnownPid>();
+    known.0.update(|pid| if pid == 0 { std::process::id() } else { pid });
+    known.0.get()
+}
+
+/// For a forked child.
+pub(super) fn forget_pid(heap: &Heap) {
+    heap.state::<KnownPid>().0.set(0);
+}
+
 macro_rules! readers {
     ($($call:ident: $($module:path => $label:literal),+;)*) => {$(
         $(#[method($module, $label, module_function)])+
@@ -63,7 +83,6 @@ macro_rules! readers {
 }
 
 readers! {
-    getpid: Process => "pid";
     getppid: Process => "ppid";
     getpgrp: Process => "getpgrp";
     getuid: Process => "uid", Process::Sys => "getuid", Process::UID => "rid";

@@ -177,6 +177,7 @@ fn process_fork(vm: &mut Vm) -> Result<i32> {
     vm.after_fork(is_child);
     if is_child {
         crate::builtins::random::forget_seed(vm);
+        super::identity::forget_pid(vm);
     }
     pid
 }

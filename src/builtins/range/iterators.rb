@@ -62,7 +62,7 @@ class Range
     return __bsearch_outwards(low, 1, &block) if high.nil?
 
     high -= 1 if Primitive.range_is_exclusive(self)
-    low.nil? ? __bsearch_outwards(high, -1, &block) : __bisect(low, high + 1, &block)
+    low.nil? ? __bsearch_outwards(high, -1, &block) : __bisect(low, high + 1, nil, &block)
   end
 
   private
@@ -153,26 +153,6 @@ class Range
     yield(current) if order == 0 && !Primitive.range_is_exclusive(self)
   end
 
-  # Searches the Integers from `low` up to, but without, `high`.
-  def __bisect(low, high)
-    found = nil
-    while low < high
-      middle = (low + high - 1) >> 1
-      verdict = yield(middle)
-      if !verdict
-        low = middle + 1
-      elsif Primitive.same(verdict, true)
-        found = high = middle
-      else
-        verdict = Primitive.search_direction(verdict) unless Primitive.is_fixnum(verdict)
-        return middle if verdict == 0
-
-        verdict < 0 ? high = middle : low = middle + 1
-      end
-    end
-    found
-  end
-
   # Doubles the distance from the one end until the answer lies between.
   def __bsearch_outwards(origin, distance, &block)
     while true
@@ -180,8 +160,8 @@ class Range
       verdict = yield(probe)
       direction = verdict ? Primitive.same(verdict, true) ? -1 : Primitive.search_direction(verdict) : 1
       return probe if direction == 0
-      return __bisect(origin, probe + 1, &block) if distance > 0 && direction < 0
-      return __bisect(probe, origin + 1, &block) if distance < 0 && direction > 0
+      return __bisect(origin, probe + 1, nil, &block) if distance > 0 && direction < 0
+      return __bisect(probe, origin + 1, nil, &block) if distance < 0 && direction > 0
 
       distance *= 2
     end
@@ -191,7 +171,7 @@ class Range
     low = Primitive.float_rank(low.nil? ? -Float::INFINITY : Float(low))
     high = Primitive.float_rank(high.nil? ? Float::INFINITY : Float(high))
     high += 1 unless Primitive.range_is_exclusive(self)
-    rank = __bisect(low, high) { |at| yield(Primitive.float_of_rank(at)) }
+    rank = __bisect(low, high, nil) { |at| yield(Primitive.float_of_rank(at)) }
     Primitive.float_of_rank(rank) if rank
   end
 end

@@ -18,7 +18,7 @@ crate::core_source!(
             Range,
             "",
             "each_with_index each_with_object map flat_map filter_map select reject partition group_by to_h find count
-         any? all? none? inject sum min_by max_by"
+         any? __count_up_to inject sum min_by max_by"
         )
 );
 

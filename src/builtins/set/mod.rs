@@ -5,6 +5,15 @@ use crate::object::Position;
 use crate::vm::HashEntry;
 
 crate::core_source!("set.rb");
+crate::core_source!(
+    "filters.rb"
+        as rutile_macros::specialize!(
+            "../enumerable/filters.rb",
+            "../hash/walk.rb",
+            Set,
+            "select! keep_if reject! delete_if"
+        )
+);
 
 #[allocator(Set)]
 fn allocate(heap: &Heap, class: Class) -> Result<Value> {

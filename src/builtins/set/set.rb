@@ -115,33 +115,6 @@ class Set
 
   def join(separator = nil) = to_a.join(separator)
 
-  def delete_if
-    return Enumerator.__over(self, :delete_if, :size) unless block_given?
-
-    __keep(false) { |element| yield(element) }
-    self
-  end
-
-  def keep_if
-    return Enumerator.__over(self, :keep_if, :size) unless block_given?
-
-    __keep(true) { |element| yield(element) }
-    self
-  end
-
-  def reject!
-    return Enumerator.__over(self, :reject!, :size) unless block_given?
-
-    self if __keep(false) { |element| yield(element) }
-  end
-
-  def select!
-    return Enumerator.__over(self, :select!, :size) unless block_given?
-
-    self if __keep(true) { |element| yield(element) }
-  end
-  alias filter! select!
-
   def collect!
     return Enumerator.__over(self, :collect!, :size) unless block_given?
 

@@ -3,6 +3,7 @@
 use super::{adopt_if_changed, check_not_dummy, check_writable};
 use crate::builtins::prelude::*;
 use crate::object::encoding::CodePage;
+use std::cell::Cell;
 use std::cmp::Ordering;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -149,35 +150,66 @@ fn map_chars(heap: &Heap, this: Str, mut mapping: Mapping, rules: Rules) -> Resu
     Ok(out)
 }
 
-/// Upper or lower case of valid UTF-8. `None` if a character would change its length.
-fn map_utf8_in_place(heap: &Heap, this: Str, mapping: Mapping) -> Option<Str> {
-    let out = heap.string(this.bytes(heap), Encoding::UTF_8);
+/// Characters met lately, by code point and mapping, with the one of the same length that they map to, if there is one.
+struct Recent([Cell<(u32, Option<char>)>; 512]);
+
+impl Default for Recent {
+    fn default() -> Self {
+        Self([const { Cell::new((0, None)) }; _])
+    }
+}
+
+impl Trace for Recent {
+    fn trace(&self, _: &mut Tracer) {}
+}
+
+impl Recent {
+    #[inline(always)]
+    fn map(&self, char: char, mapping: Mapping) -> Option<char> {
+        let key = u32::from(char) << 3 | mapping as u32;
+        let slot = &self.0[(char as usize + mapping as usize * 100) % self.0.len()];
+        if slot.get().0 != key {
+            let (mut last, mut count) = (char, 0);
+            map_char(char, mapping, Rules::Unicode, &mut |mapped| (last, count) = (mapped, count + 1));
+            slot.set((key, (count == 1 && last.len_utf8() == char.len_utf8()).then_some(last)));
+        }
+        slot.get().1
+    }
+}
+
+/// Maps a copy of UTF-8 in place, as far as characters keep their length. `None` if it is not valid.
+fn map_utf8(heap: &Heap, this: Str, mapping: Mapping) -> Option<Str> {
+    let (out, recent) = (heap.string(this.bytes(heap), Encoding::UTF_8), heap.state::<Recent>());
+    // What replaces the start of the copy, up to the last character that has changed its length.
+    let (mut head, mut replaced) = (Vec::new(), 0);
     out.edit(heap, |bytes| {
         map_ascii(bytes, mapping);
         let mut at = 0;
         while let Some(skipped) = bytes[at..].iter().position(|byte| !byte.is_ascii()) {
             at += skipped;
             let (code, length) = Encoding::UTF_8.decode(&bytes[at..])?;
-            let mapped = match (mapping, char::from_u32(code)?) {
-                // Latin-1 and Cyrillic letters are 32 from their other case; Han, kana and the like have none.
-                (Mapping::Lower, 'À'..='Ö' | 'Ø'..='Þ' | 'А'..='Я') => char::from_u32(code + 32)?,
-                (Mapping::Upper, 'à'..='ö' | 'ø'..='þ' | 'а'..='я') => char::from_u32(code - 32)?,
-                (Mapping::Lower, same @ ('ß'..='ÿ' | 'а'..='џ')) | (_, same @ '\u{2e00}'..'\u{a640}') => same,
-                (Mapping::Lower, char) => only(char.to_lowercase())?,
-                (_, char) => only(char.to_uppercase())?,
-            };
-            (mapped.len_utf8() == length).then(|| mapped.encode_utf8(&mut bytes[at..]))?;
+            let mapping = if mapping == Mapping::Capital && at > 0 { Mapping::Lower } else { mapping };
+            match char::from_u32(code)? {
+                // Han, kana and the like have no case.
+                '\u{2e00}'..'\u{a640}' => {}
+                char if let Some(mapped) = recent.map(char, mapping) => _ = mapped.encode_utf8(&mut bytes[at..]),
+                char => {
+                    head.extend_from_slice(&bytes[replaced..at]);
+                    let mut emit = |mapped: char| head.extend_from_slice(mapped.encode_utf8(&mut [0; 4]).as_bytes());
+                    map_char(char, mapping, Rules::Unicode, &mut emit);
+                    replaced = at + length;
+                }
+            }
             at += length;
         }
         Some(())
     })?;
-    out.set_code_range(CodeRange::Valid);
+    if replaced > 0 {
+        out.splice(heap, 0..replaced, &head);
+    } else {
+        out.set_code_range(CodeRange::Valid);
+    }
     Some(out)
-}
-
-#[inline]
-fn only(mut chars: impl ExactSizeIterator<Item = char>) -> Option<char> {
-    if chars.len() == 1 { chars.next() } else { None }
 }
 
 #[inline(always)]
@@ -189,10 +221,8 @@ fn apply(heap: &Heap, this: Str, mapping: Mapping, rules: Rules) -> Result<Str> 
         Rules::Turkic => false,
     };
     if !by_byte && !matches!(encoding, Encoding::BINARY | Encoding::US_ASCII) {
-        let is_simple = encoding == Encoding::UTF_8
-            && rules == Rules::Unicode
-            && matches!(mapping, Mapping::Upper | Mapping::Lower);
-        let mapped = if is_simple { map_utf8_in_place(heap, this, mapping) } else { None };
+        let mapped =
+            (encoding == Encoding::UTF_8 && rules == Rules::Unicode).then(|| map_utf8(heap, this, mapping)).flatten();
         return mapped.map_or_else(|| map_chars(heap, this, mapping, rules), Ok);
     }
     let out = heap.string(this.bytes(heap), encoding);
@@ -237,7 +267,10 @@ mappings! {
 pub fn casecmp(heap: &Heap, a: Str, b: Str) -> Option<Ordering> {
     a.joint_encoding(heap, b)?;
     if a.encoding().is_ascii_transparent() && b.encoding().is_ascii_transparent() {
-        let lowered = |string: Str| string.bytes(heap).iter().map(u8::to_ascii_lowercase);
+        let is_same =
+            |(a, b): &(&[u8; 16], &[u8; 16])| (0..16).fold(true, |all, at| all & a[at].eq_ignore_ascii_case(&b[at]));
+        let same = a.bytes(heap).as_chunks().0.iter().zip(b.bytes(heap).as_chunks().0).take_while(is_same).count() * 16;
+        let lowered = |string: Str| string.bytes(heap)[same..].iter().map(u8::to_ascii_lowercase);
         return Some(lowered(a).cmp(lowered(b)));
     }
     let lowered = |string: Str| map_chars(heap, string, Mapping::Lower, Rules::Ascii).unwrap_or(string).bytes(heap);

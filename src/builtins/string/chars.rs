@@ -76,6 +76,11 @@ fn count_prefix(heap: &Heap, string: Str, length: usize) -> usize {
         length
     } else if is_valid_utf8(heap, string) {
         count_utf8(bytes)
+    } else if string.encoding() == Encoding::UTF_8 {
+        // A broken byte counts as a character, so only the tails of whole ones do not.
+        let may_start = |&at: &usize| (bytes[at] >= 0xc2) & !is_lead(bytes[at + 1]);
+        let starts = (0..length.saturating_sub(1)).filter(may_start);
+        length - starts.map(|at| Encoding::UTF_8.char_len(&bytes[at..]) - 1).sum::<usize>()
     } else {
         string.encoding().chars(bytes).count()
     }

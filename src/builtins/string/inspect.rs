@@ -16,6 +16,12 @@ const NAMED_ESCAPES: [(u8, u8); 10] = [
     (0x1b, b'e'),
 ];
 
+/// Blocks of Unicode that have no gaps and that most text keeps to.
+#[inline(always)]
+fn is_common(code: u32) -> bool {
+    matches!(code, 0xa0..=0x377 | 0x3a3..=0x52f | 0x2010..=0x2027 | 0x3041..=0x3096 | 0x3099..=0x30ff | 0x4e00..=0x9fff | 0xac00..=0xd7a3)
+}
+
 pub fn is_printable(encoding: Encoding, code: u32) -> bool {
     match encoding.to_unicode(code) {
         Some('\u{2028}' | '\u{2029}') => false,
@@ -25,13 +31,21 @@ pub fn is_printable(encoding: Encoding, code: u32) -> bool {
     }
 }
 
-/// Copies the leading bytes that need no escape.
-#[inline]
-fn copy_plain<'a>(heap: &Heap, out: Str, bytes: &'a [u8]) -> &'a [u8] {
-    let is_special = |byte: &u8| !matches!(byte, b' ' | b'!' | b'$'..=b'[' | b']'..=b'~');
-    let (plain, rest) = bytes.split_at(bytes.iter().position(is_special).unwrap_or(bytes.len()));
-    out.extend(heap, plain);
-    rest
+/// Copies the leading bytes that need no escape. With `keeps_utf8`, common characters beyond ASCII are among them.
+#[inline(always)]
+fn copy_plain<'a>(heap: &Heap, out: Str, bytes: &'a [u8], keeps_utf8: bool) -> &'a [u8] {
+    let is_plain = |byte: u8| (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'#') & (byte != b'\\');
+    let is_all_plain = |chunk: &&[u8; 16]| chunk.iter().fold(true, |all, &byte| all & is_plain(byte));
+    let mut end = bytes.as_chunks().0.iter().take_while(is_all_plain).count() * 16;
+    loop {
+        end += bytes[end..].iter().take_while(|&&byte| is_plain(byte)).count();
+        match Encoding::UTF_8.decode(if keeps_utf8 { &bytes[end..] } else { b" " }) {
+            Some((code, length)) if is_common(code) => end += length,
+            _ => break,
+        }
+    }
+    out.extend(heap, &bytes[..end]);
+    &bytes[end..]
 }
 
 /// Writes an ASCII character that prints or has a named escape, given the one after it.
@@ -70,7 +84,7 @@ pub fn inspect(heap: &Heap, this: Str) -> Str {
     out.push(heap, b'"');
     loop {
         if encoding.is_ascii_compatible() {
-            rest = copy_plain(heap, out, rest);
+            rest = copy_plain(heap, out, rest, encoding == Encoding::UTF_8 && encoding == result_encoding);
         }
         let Some(char) = rest.split_off(..encoding.char_len(rest)).filter(|char| !char.is_empty()) else { break };
         match encoding.decode(char).filter(|_| !encoding.is_dummy()) {
@@ -115,7 +129,7 @@ pub fn dump(heap: &Heap, this: Str) -> Str {
     let out = heap
         .string_with_capacity(rest.len() + 2, if encoding.is_ascii_compatible() { encoding } else { Encoding::BINARY });
     out.push(heap, b'"');
-    while let bytes @ [byte, after @ ..] = copy_plain(heap, out, rest) {
+    while let bytes @ [byte, after @ ..] = copy_plain(heap, out, rest, false) {
         rest = after;
         if write_ascii(heap, out, (*byte).into(), after.first().map(|&next| next.into())) {
             continue;

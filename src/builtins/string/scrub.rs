@@ -17,8 +17,8 @@ fn check_replacement(heap: &Heap, this: Str, replacement: Str) -> Result<Str> {
 
 /// A valid copy. Each broken sequence becomes the replacement, or the block's answer, or the encoding's usual mark.
 pub fn scrub_with(vm: &mut Vm, this: Str, replacement: Option<Str>, block: Option<Proc>) -> Result<Str> {
-    let (source, encoding) = (this.copy(vm), this.encoding());
-    if source.is_valid(vm) {
+    let (is_valid, source, encoding) = (this.is_valid(vm), this.copy(vm), this.encoding());
+    if is_valid {
         return Ok(source);
     }
     let replacement = match replacement {

@@ -46,18 +46,29 @@ fn count(vm: &mut Vm, this: Str, Rest(selectors): Rest) -> Result<usize> {
     Ok(count)
 }
 
-/// A copy with only the bytes that `keeps`, given each and the one before it. It has no branch to mispredict.
+/// A copy without the selected bytes; or, with `REPEATS_ONLY`, without those that repeat the one before. It has no branch
+/// for each byte to mispredict.
 #[inline(always)]
-fn filter_bytes(heap: &Heap, this: Str, keeps: impl Fn(u8, Option<u8>) -> bool) -> Str {
+fn remove_bytes<const REPEATS_ONLY: bool>(heap: &Heap, this: Str, is_selected: impl Fn(u8) -> bool) -> Str {
+    const CHUNK: usize = 16;
     let bytes = this.bytes(heap);
     let out = heap.string_in_range(bytes, this.encoding(), this.cached_code_range());
     keeping_ascii(out, || {
         let length = out.edit(heap, |kept| {
-            let (mut length, mut previous) = (0, None);
-            for &byte in bytes {
-                kept[length] = byte;
-                length += usize::from(keeps(byte, previous));
-                previous = Some(byte);
+            let mut length = usize::from(REPEATS_ONLY).min(bytes.len());
+            for (chunk, before) in bytes[length..].chunks(CHUNK).zip(bytes.chunks(CHUNK)) {
+                if let (true, Some(chunk), Some(before)) =
+                    (REPEATS_ONLY, chunk.first_chunk::<CHUNK>(), before.first_chunk::<CHUNK>())
+                    && (0..CHUNK).fold(true, |all, at| all & (chunk[at] != before[at]))
+                {
+                    kept[length..length + CHUNK].copy_from_slice(chunk);
+                    length += CHUNK;
+                    continue;
+                }
+                for (&byte, &previous) in chunk.iter().zip(before) {
+                    kept[length] = byte;
+                    length += usize::from(!is_selected(byte) | (REPEATS_ONLY & (previous != byte)));
+                }
             }
             length
         });
@@ -73,14 +84,11 @@ fn remove<const REPEATS_ONLY: bool>(vm: &mut Vm, this: Str, selectors: &[Value])
         && let Some(unwanted) = lone_byte(vm, this, selector)
         && this.is_valid(vm)
     {
-        return Ok(filter_bytes(vm, this, |byte, previous| {
-            (byte != unwanted) | (REPEATS_ONLY & (previous != Some(byte)))
-        }));
+        return Ok(remove_bytes::<REPEATS_ONLY>(vm, this, |byte| byte == unwanted));
     }
     let selection = Selection::new(vm, this, selectors)?;
     if let Some(is_selected) = selection.byte_test(vm, this) {
-        let keeps = |byte, previous| !is_selected(byte) | (REPEATS_ONLY & (previous != Some(byte)));
-        return Ok(filter_bytes(vm, this, keeps));
+        return Ok(remove_bytes::<REPEATS_ONLY>(vm, this, is_selected));
     }
     let out = vm.string_with_capacity(this.len(), this.encoding());
     let mut previous = None;

@@ -56,7 +56,7 @@ fn set_up(
     class.write_barrier(vm);
     class.allocator.set(Allocator::Plain);
     class.expect_slots(vm, members.count());
-    shortcuts::install(vm, class, family, &members)?;
+    shortcuts::install(vm, class, family, members)?;
     for (&name, &slot) in members.names.iter().zip(&members.slots) {
         vm.define_method(class, name, Body::Reader(slot), Visibility::Public)?;
         if family == Family::Struct {

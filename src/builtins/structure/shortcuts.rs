@@ -2,6 +2,7 @@
 //!
 //! They sit in a stand-in module just above the class, where a program's own methods and mixins override them and reach
 //! them by `super`. Each takes only the usual arguments: the VM hands a call that does not fit to the general method.
+//! Writing and compiling them costs as much as hundreds of general calls, so the module stays empty at first.
 
 use super::{Family, Members};
 use crate::builtins::module::{adopt_method, is_identifier, stand_in_module};
@@ -13,6 +14,9 @@ use std::fmt::Write;
 
 /// Wider classes have only the general methods.
 const MAX_MEMBERS: usize = 40;
+
+/// How many instances a class has by the time it gets its shortcuts.
+const INSTANCES_FIRST: u8 = 8;
 
 const RESERVED_WORDS: &str = "alias and begin break case class def do else elsif end ensure false for if in module next nil \
     not or redo rescue retry return self super then true undef unless until when while yield";
@@ -144,37 +148,59 @@ fn layer(heap: &Heap, class: Class, owner: Class) -> Result<Class> {
     heap.include_module(class, module).and(Ok(module))
 }
 
-pub(super) fn install(vm: &mut Vm, class: Class, family: Family, members: &Members) -> Result<()> {
-    let template = (1..=MAX_MEMBERS).contains(&members.count()).then(|| Template::new(vm, members));
-    install_class_methods(vm, class, family, template.as_ref())?;
-    let Some(template) = template else { return Ok(()) };
+pub(super) fn install(vm: &mut Vm, class: Class, family: Family, members: Gc<Members>) -> Result<()> {
+    let constructors = install_class_methods(vm, class, family)?;
+    if (1..=MAX_MEMBERS).contains(&members.count()) {
+        let module =
+            layer(vm, class, vm.core_class(if family == Family::Struct { sym!("Struct") } else { sym!("Data") }))?;
+        members.awaiting_shortcuts.set(Some(([class, module, constructors], INSTANCES_FIRST)));
+        members.write_barrier(vm);
+    }
+    Ok(())
+}
+
+/// Called for each instance that a general method makes.
+#[inline]
+pub(super) fn count_instance(vm: &mut Vm, family: Family, members: &Members) {
+    match members.awaiting_shortcuts.take() {
+        Some((classes, ..=1)) => fill(vm, classes, family, members),
+        Some((classes, missing)) => members.awaiting_shortcuts.set(Some((classes, missing - 1))),
+        None => {}
+    }
+}
+
+#[cold]
+fn fill(vm: &mut Vm, [class, module, constructors]: [Class; 3], family: Family, members: &Members) {
+    let (template, parent) = (Template::new(vm, members), class.superclass.get().unwrap_or(class));
+    if family == Family::Data
+        && let Some(source) = template.data_new()
+    {
+        add_definition(vm, constructors, sym!("new"), source);
+        adopt_method(vm, constructors, sym!("new"), constructors, sym!("[]"));
+    }
     let values = template.each("@m%i", ", ");
-    let (root, listing) = match family {
-        Family::Struct => (sym!("Struct"), sym!("to_a")),
-        Family::Data => (sym!("Data"), sym!("deconstruct")),
-    };
+    let listing = if family == Family::Struct { sym!("to_a") } else { sym!("deconstruct") };
     let definitions = [
         (sym!("initialize"), template.initialize(family, members.keyword_init)),
         (sym!("=="), Some(template.equals())),
         (listing, Some(format!("def {} = [{values}]", vm.symbols.text(listing)))),
         (sym!("with"), template.with().filter(|_| family == Family::Data)),
     ];
-    let module = layer(vm, class, vm.core_class(root))?;
     for (index, &slot) in members.slots.iter().enumerate() {
         add_builtin(vm, module, vm.symbols.intern(&format!("__m{index}")), Body::Reader(slot));
     }
     for (name, source) in definitions {
-        if let Some(source) = source.filter(|_| vm.is_builtin(class, name)) {
+        if let Some(source) = source.filter(|_| vm.is_builtin(parent, name)) {
             add_definition(vm, module, name, source);
         }
     }
-    if family == Family::Struct && vm.is_builtin(class, sym!("deconstruct")) && vm.is_builtin(class, listing) {
+    if family == Family::Struct && vm.is_builtin(parent, sym!("deconstruct")) && vm.is_builtin(parent, listing) {
         adopt_method(vm, module, listing, module, sym!("deconstruct"));
     }
-    Ok(())
 }
 
-fn install_class_methods(vm: &mut Vm, class: Class, family: Family, template: Option<&Template>) -> Result<()> {
+/// Answers where a quicker `new` would go.
+fn install_class_methods(vm: &mut Vm, class: Class, family: Family) -> Result<Class> {
     let singleton = vm.singleton_class(class.value())?;
     adopt_method(vm, singleton, sym!("__members"), singleton, sym!("members"));
     let mut constructors = singleton;
@@ -189,11 +215,7 @@ fn install_class_methods(vm: &mut Vm, class: Class, family: Family, template: Op
         add_builtin(vm, singleton, sym!("define"), Body::Undefined);
         constructors = layer(vm, singleton, singleton)?;
         adopt_method(vm, singleton, sym!("__new"), constructors, sym!("new"));
-        if let Some(source) = template.and_then(Template::data_new) {
-            constructors = layer(vm, singleton, singleton)?;
-            add_definition(vm, constructors, sym!("new"), source);
-        }
     }
     adopt_method(vm, constructors, sym!("new"), constructors, sym!("[]"));
-    Ok(())
+    if family == Family::Data { layer(vm, singleton, singleton) } else { Ok(singleton) }
 }

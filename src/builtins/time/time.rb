@@ -41,8 +41,14 @@ class Time
       raise TypeError, "wrong argument type #{Primitive.class_of(keys)} (expected Array or nil)"
     end
 
-    all = { year:, month:, day:, yday:, wday:, hour:, min:, sec:, subsec:, dst: dst?, zone: }
-    keys ? all.merge(mon: month).slice(*keys) : all
+    return { year:, month:, day:, yday:, wday:, hour:, min:, sec:, subsec:, dst: dst?, zone: } unless keys
+
+    keys.each_with_object({}) do |key, found|
+      case key
+      when :year, :month, :mon, :day, :yday, :wday, :hour, :min, :sec, :subsec, :zone then found[key] = __send__(key)
+      when :dst then found[key] = dst?
+      end
+    end
   end
 
   def to_s = __ascii(utc? ? "%F %T UTC" : "%F %T %z")
@@ -183,7 +189,8 @@ class Time
 
     scale = 10**digits
     result = Primitive.time_copy(Primitive.allocate(Time), self)
-    result.__set(to_i, Rational(yield(subsec * scale) * 1_000_000_000, scale))
+    units = yield(subsec * scale)
+    result.__set(to_i, digits <= 9 ? units * (1_000_000_000 / scale) : Rational(units * 1_000_000_000, scale))
     # The next second may be in summer time, but a local time from before TZ changed stays in its zone.
     Primitive.time_is_local(self) && getlocal.zone != zone ? result : result.__in_zone_of(self)
   end

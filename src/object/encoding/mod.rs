@@ -188,8 +188,11 @@ impl Encoding {
     pub fn decode(self, bytes: &[u8]) -> Option<(u32, usize)> {
         match *bytes {
             [byte @ ..0x80, ..] if self.is_ascii_compatible() => Some((byte.into(), 1)),
-            [lead @ 0xc2..0xe0, tail @ 0x80..0xc0, ..] if self == Self::UTF_8 => {
+            [lead @ 0xc2..=0xdf, tail @ 0x80..0xc0, ..] if self == Self::UTF_8 => {
                 Some((u32::from(lead & 0x1f) << 6 | u32::from(tail & 0x3f), 2))
+            }
+            [lead @ (0xe1..=0xec | 0xee | 0xef), middle @ 0x80..0xc0, tail @ 0x80..0xc0, ..] if self == Self::UTF_8 => {
+                Some((u32::from(lead & 0xf) << 12 | u32::from(middle & 0x3f) << 6 | u32::from(tail & 0x3f), 3))
             }
             _ => self.decode_by_form(bytes),
         }

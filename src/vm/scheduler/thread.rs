@@ -142,9 +142,6 @@ impl Vm {
         thread.state.set(ThreadState::Dead);
         self.scheduler.threads.retain(|&other| other != thread);
         thread.joiners.take().iter().filter_map(|joiner| joiner.thread.get()).for_each(|joiner| self.wake(joiner));
-        if self.is_single_threaded() {
-            self.scheduler.timer = None;
-        }
         let next = self.next_thread();
         self.scheduler.thread = next;
         self.take_up(next.fiber.get());
@@ -220,6 +217,10 @@ impl Vm {
     pub(in crate::vm) fn preempt_if_due(&mut self) -> Result<()> {
         if !self.alarm.pending().contains(Request::PREEMPT) {
             return Ok(());
+        }
+        // The timer outlives the last other thread by a tick, since another often follows.
+        if self.is_single_threaded() {
+            self.scheduler.timer = None;
         }
         let innermost = self.activations().next().and_then(crate::vm::Activation::position);
         if innermost.is_some_and(|(code, _)| code.is_core) && self.scheduler.deferred_polls < MAX_DEFERRED_POLLS {
