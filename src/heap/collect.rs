@@ -5,6 +5,7 @@
 
 use super::block::{BLOCK_SIZE, Block};
 use super::space::State;
+use super::trace::YoungFilter;
 use super::{Allocator, Cell, ClassId, Liveness, Space, Tracer, Value, managed};
 use rutile_jit::layout::WORD;
 use std::sync::atomic::Ordering::Relaxed;
@@ -125,7 +126,8 @@ impl State {
         let mut old = std::mem::take(&mut self.remembered);
         old.append(&mut self.unprotected);
         let gray = std::mem::take(&mut self.pacing.gray);
-        let mut tracer = Tracer { state: self, roots, full, gray, unprotected: Vec::new(), work: 0 };
+        let young = if full { YoungFilter::ALL } else { YoungFilter::of(self) };
+        let mut tracer = Tracer { state: self, roots, full, young, gray, unprotected: Vec::new(), work: 0 };
         roots.trace(&mut tracer);
         old.drain(..).for_each(|cell| tracer.scan(cell));
         let repeated_work = tracer.work;

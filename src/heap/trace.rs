@@ -1,6 +1,6 @@
 //! Marking: finding what each cell refers to.
 
-use super::block::Block;
+use super::block::{BLOCK_SIZE, Block};
 use super::cell::LARGE;
 use super::space::State;
 use super::{Cell, ClassId, Gc, HAS_SIDE_IVARS, Kind, Roots, Sequence, Space, Value, flag, managed};
@@ -23,10 +23,35 @@ fn prefetch(cell: Cell) {
     }
 }
 
+/// A bit for each block's worth of addresses, modulo their number. Where it is clear, every cell is marked already, so
+/// rescanning a large old Array does not have to fetch its elements.
+pub(super) struct YoungFilter([u64; Self::WORDS]);
+
+impl YoungFilter {
+    const WORDS: usize = 256;
+    pub const ALL: Self = Self([u64::MAX; Self::WORDS]);
+
+    pub fn of(state: &State) -> Self {
+        let mut filter = Self([0; Self::WORDS]);
+        let blocks = state.classes.iter().flat_map(|class| &class.used).map(|block| block.address());
+        for stretch in blocks.chain(state.young_large.iter().copied()).map(|address| address / BLOCK_SIZE) {
+            filter.0[stretch / 64 % Self::WORDS] |= 1 << (stretch % 64);
+        }
+        filter
+    }
+
+    #[inline(always)]
+    fn admits(&self, value: Value) -> bool {
+        let stretch = value.bits() as usize / BLOCK_SIZE;
+        self.0[stretch / 64 % Self::WORDS] >> (stretch % 64) & 1 == 1
+    }
+}
+
 pub struct Tracer<'a> {
     pub(super) state: &'a State,
     pub(super) roots: &'a dyn Roots,
     pub(super) full: bool,
+    pub(super) young: YoungFilter,
     /// Reached, and not yet looked at.
     pub(super) gray: Vec<Cell>,
     pub(super) unprotected: Vec<Cell>,
@@ -157,7 +182,7 @@ impl Tracer<'_> {
         let values = unsafe { std::slice::from_raw_parts(start, count) };
         // An Array is often filled with one object.
         values.iter().fold(Value::NIL, |previous, &value| {
-            if value != previous {
+            if self.young.admits(value) && value != previous {
                 self.visit(&value);
             }
             value
@@ -194,7 +219,15 @@ impl Space {
     pub unsafe fn references(&self, cell: Cell, roots: &dyn Roots) -> Vec<Value> {
         self.close_runs(&mut self.state.borrow_mut());
         let state = &*self.state.borrow();
-        let mut tracer = Tracer { state, roots, full: false, gray: Vec::new(), unprotected: Vec::new(), work: 0 };
+        let mut tracer = Tracer {
+            state,
+            roots,
+            full: false,
+            young: YoungFilter::ALL,
+            gray: Vec::new(),
+            unprotected: Vec::new(),
+            work: 0,
+        };
         tracer.visit(&(cell.class_id() != ClassId::HIDDEN).then(|| roots.class(cell.class_id())));
         tracer.visit_contents::<false>(cell);
         tracer.gray.into_iter().map(Cell::value).collect()

@@ -4,8 +4,9 @@ use super::{Assumption, Constant, Heap, Method, Object, Str, Symbol, Table};
 use crate::heap::{ClassId, Gc, Kind, Managed, ShapeId, Tracer, Value};
 use crate::sym;
 use crate::vm::{Error, Result};
-use foldhash::HashMap;
+use foldhash::fast::FixedState;
 use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 
 /// A class or a module.
 pub type Class = Gc<ClassData>;
@@ -43,7 +44,7 @@ pub struct ClassData {
     pub(super) descendants: RefCell<Vec<ClassId>>,
     pub(super) methods: RefCell<Table<Gc<Method>>>,
     /// Every look-up that has started here.
-    pub(super) method_cache: RefCell<HashMap<Symbol, Option<Gc<Method>>>>,
+    pub(super) method_cache: RefCell<HashMap<Symbol, Option<Gc<Method>>, FixedState>>,
     pub(super) constants: RefCell<Table<Constant>>,
     pub class_variables: RefCell<Table<Value>>,
     pub(super) ivars: Cell<Option<Object>>,

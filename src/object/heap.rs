@@ -42,6 +42,8 @@ pub struct Heap {
     pub(super) side_ivars: RefCell<HashMap<heap::Cell, Object>>,
     core_classes: RefCell<HashMap<Symbol, Class>>,
     object_ids: RefCell<HashMap<Value, i64>>,
+    /// The keys that those two tables have gained since the last collection; a minor one can free no others.
+    pub(super) new_weak_keys: RefCell<Vec<Value>>,
     last_object_id: Cell<i64>,
     /// Weak.
     interned_strings: RefCell<hashbrown::HashTable<Str>>,
@@ -131,6 +133,7 @@ impl Default for Heap {
             side_ivars: RefCell::default(),
             core_classes: RefCell::default(),
             object_ids: RefCell::default(),
+            new_weak_keys: RefCell::default(),
             last_object_id: Cell::new(0),
             interned_strings: RefCell::default(),
             young_interned_strings: RefCell::default(),
@@ -214,6 +217,7 @@ impl Heap {
     /// The number of an object that is not an immediate. It is never used for another.
     pub fn object_id(&self, object: Value) -> i64 {
         *self.object_ids.borrow_mut().entry(object).or_insert_with(|| {
+            self.new_weak_keys.borrow_mut().push(object);
             self.last_object_id.set(self.last_object_id.get() + 8);
             self.last_object_id.get()
         })
@@ -266,11 +270,16 @@ impl Heap {
     }
 
     pub(crate) fn prune(&self, liveness: &Liveness) {
-        self.side_ivars.borrow_mut().retain(|owner, _| liveness.is_live(owner.value()));
-        self.object_ids.borrow_mut().retain(|&object, _| liveness.is_live(object));
+        let (mut side_ivars, mut object_ids) = (self.side_ivars.borrow_mut(), self.object_ids.borrow_mut());
+        for dead in self.new_weak_keys.take().into_iter().filter(|&key| !liveness.is_live(key)) {
+            dead.cell().and_then(|cell| side_ivars.remove(&cell));
+            object_ids.remove(&dead);
+        }
         if !liveness.is_full() {
             return;
         }
+        side_ivars.retain(|owner, _| liveness.is_live(owner.value()));
+        object_ids.retain(|&object, _| liveness.is_live(object));
         self.interned_strings.borrow_mut().retain(|string| liveness.is_live(*string));
         self.assumptions.prune();
         let ClassTable { by_id, free, .. } = &mut *self.classes.borrow_mut();

@@ -159,6 +159,7 @@ impl Heap {
                 class.ivars.set(Some(holder));
             } else {
                 self.side_ivars.borrow_mut().insert(owner, holder);
+                self.new_weak_keys.borrow_mut().push(owner.value());
                 owner.set_flag(HAS_SIDE_IVARS, true);
             }
             self.write_barrier(owner);

@@ -40,7 +40,7 @@ pub use symbol::{STATIC_SYMBOLS, Symbol, Symbols};
 use crate::heap::Value;
 
 /// A table that keeps its keys in the order of definition.
-pub type Table<V> = indexmap::IndexMap<Symbol, V, foldhash::fast::RandomState>;
+pub type Table<V> = indexmap::IndexMap<Symbol, V, foldhash::fast::FixedState>;
 
 /// A typed view of a value.
 pub trait Handle: Copy + Into<Value> {
