@@ -66,6 +66,8 @@ fn clear_allocation_log(heap: &Heap) {
 }
 
 pub struct Origin {
+    label: String,
+    base_label: String,
     pub location: Location,
     pub generation: u64,
 }
@@ -75,17 +77,18 @@ impl Origin {
         let log = *heap.state::<Logging>().log.get()?;
         // Working out a location may allocate, which writes to the log.
         let (backtrace, generation) = log.0.borrow().get(&object)?.clone();
-        Some(Self { location: backtrace.locations(heap).pop()?, generation })
+        let location = backtrace.locations(heap).pop()?;
+        Some(Self { label: location.label(heap), base_label: location.base_label(heap), location, generation })
     }
 
     /// Files and class bodies have labels in angle brackets, such as `<main>`.
     pub fn method(&self) -> Option<&str> {
-        let name = &*self.location.base_label;
+        let name = &*self.base_label;
         (!(name.starts_with('<') && name.contains(char::is_alphabetic)) && name != "singleton class").then_some(name)
     }
 
     fn class(&self) -> Option<&str> {
-        Some(self.location.label.rsplit(' ').next()?.split_once('#')?.0)
+        Some(self.label.rsplit(' ').next()?.split_once('#')?.0)
     }
 }
 
