@@ -17,7 +17,12 @@ fn fuzz(parser: &str) {
     for seed in setting("FUZZ_SEED").. {
         let mut command = support::rutile();
         let outcome = support::run(command.arg(&driver).args([parser, &seed.to_string(), CASES]), support::TIME_LIMIT);
-        assert!(outcome.status.success(), "rutile {} {parser} {seed} {CASES} show\n{}", driver.display(), outcome.ending());
+        assert!(
+            outcome.status.success(),
+            "rutile {} {parser} {seed} {CASES} show\n{}",
+            driver.display(),
+            outcome.ending()
+        );
         // Input that is nearly all refused, or all accepted, tests little.
         let accepted = outcome.stdout.split(' ').next().and_then(|count| count.parse().ok());
         assert!(matches!(accepted, Some(100..1950)), "{parser}: {}", outcome.stdout);

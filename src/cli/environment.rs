@@ -26,7 +26,11 @@ pub fn prepare(vm: &mut Vm, options: &Options, script: &[u8]) -> Result<()> {
     set_warnings(vm, options)?;
     extend_load_path(vm, options)?;
     set_arguments(vm, options)?;
-    vm.set_global(sym!("$0"), external(vm, script))?;
+    // `__FILE__` is UTF-8 in every locale, and the two must be equal.
+    vm.set_global(
+        sym!("$0"),
+        if script.is_ascii() { external(vm, script) } else { vm.string(script, Encoding::UTF_8) },
+    )?;
     if options.switches.contains(Switches::LOOP) {
         vm.run_core(LINE_EDITING, vm.core_class(sym!("Kernel")))?;
     }
@@ -34,6 +38,7 @@ pub fn prepare(vm: &mut Vm, options: &Options, script: &[u8]) -> Result<()> {
     // Reading the command line has checked them.
     options.jit_flags.iter().for_each(|(flag, value)| drop(jit.apply(flag, value.as_deref())));
     crate::tier::start(vm, jit)?;
+    vm.collector.verifies = options.verifies_heap;
     vm.set_gc_stress(options.gc_stress.and_then(std::num::NonZeroU32::new));
     Ok(())
 }

@@ -30,7 +30,7 @@ pub fn main() -> i32 {
         }
     };
     let (status, vm) = Vm::run(|vm| {
-        failure::report_panics(vm);
+        failure::report_failures(vm);
         let outcome = run(vm, &options, &script);
         vm.finish(outcome)
     });

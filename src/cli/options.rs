@@ -96,6 +96,7 @@ pub struct Options {
     pub error_highlight: Option<bool>,
     pub reads_rubyopt: Option<bool>,
     pub gc_stress: Option<u32>,
+    pub verifies_heap: bool,
     pub debugs_string_literals: bool,
     /// Each flag for the JIT, with its value. Later ones win.
     pub jit_flags: Vec<(String, Option<String>)>,
@@ -352,6 +353,7 @@ impl Options {
             {
                 self.jit_flags.push((name, attached.map(|value| text(value).into())));
             }
+            "--gc-verify" => self.verifies_heap = true,
             "--gc-stress" => self.gc_stress = Some(attached.map_or(Ok(1), |interval| positive(&name, interval))?),
             _ => return Err(Refusal::new(format!("invalid option --{}  (-h will show valid options)", text(word)))),
         }

@@ -188,6 +188,15 @@ impl Block {
         offsets.filter_map(move |offset| self.valid_cell(self.address() + offset, false))
     }
 
+    /// Overwrites every unmarked cell, or the whole of a free block. No run may be open in it.
+    pub fn fill_gaps(self, word: u64) {
+        let size = if self.cell_size == 0 { BLOCK_SIZE - FIRST_CELL } else { self.cell_size as usize };
+        for offset in (FIRST_CELL..=BLOCK_SIZE - size).step_by(size).filter(|&offset| !is_set(&self.marks, offset)) {
+            // SAFETY: the words are in the block, after its header, and belong to no live cell.
+            unsafe { std::slice::from_raw_parts_mut((self.address() + offset) as *mut u64, size / 8) }.fill(word);
+        }
+    }
+
     pub fn clear_marks(mut self) {
         self.earlier_marks = self.marks;
         self.marks = [0; BITMAP_WORDS];

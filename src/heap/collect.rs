@@ -71,6 +71,10 @@ impl Default for Pacing {
 }
 
 impl Pacing {
+    pub fn old_bytes(&self) -> usize {
+        self.stats.old_bytes
+    }
+
     /// Says whether a collection is due.
     pub fn charge(&mut self, bytes: usize) -> bool {
         self.allocated += bytes;

@@ -24,6 +24,7 @@ pub trait Managed: Sized + 'static {
 
 pub(super) struct Behavior {
     type_id: TypeId,
+    name: &'static str,
     pub has_barrier: bool,
     pub trace: unsafe fn(Cell, &mut Tracer),
     pub prune: unsafe fn(Cell, &Liveness),
@@ -45,6 +46,7 @@ impl<T: Managed> Gc<T> {
     // SAFETY (all three): the collector calls them only with a live cell that `Gc::<T>::new` made.
     const BEHAVIOR: Behavior = Behavior {
         type_id: TypeId::of::<T>(),
+        name: T::NAME,
         has_barrier: T::HAS_BARRIER,
         trace: |cell, tracer| unsafe { Self::from_cell(cell) }.trace(tracer),
         prune: |cell, liveness| unsafe { Self::from_cell(cell) }.prune(liveness),
@@ -122,6 +124,12 @@ impl<T> Gc<T> {
 pub(super) unsafe fn behavior(cell: Cell) -> &'static Behavior {
     // SAFETY: every `ManagedCell` has this field at the same offset.
     unsafe { (*cell.at::<ManagedCell<()>>(0)).behavior }
+}
+
+/// What kind of thing a live cell is, for the verifier.
+pub(super) fn name_of(cell: Cell) -> String {
+    // SAFETY: its kind says that it is managed.
+    if cell.kind() == Kind::Managed { unsafe { behavior(cell) }.name.into() } else { format!("{:?}", cell.kind()) }
 }
 
 /// # Safety

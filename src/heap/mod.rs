@@ -12,19 +12,24 @@
 mod alarm;
 mod block;
 mod cell;
+mod census;
 mod collect;
 mod malloc;
 mod managed;
+mod shortage;
 mod space;
 mod trace;
 mod value;
+mod verify;
 
 pub use alarm::{Alarm, Request};
 pub use cell::{Cell, HAS_SIDE_IVARS, Sequence};
+pub use census::Census;
 pub use collect::{Collection, Roots, Stats};
 pub use malloc::Allocator;
 pub use managed::{Gc, Managed};
 pub use rutile_jit::layout::{ClassId, Header, Kind, ShapeId, flag};
-pub use space::{OutOfMemory, Space, out_of_memory};
+pub use shortage::{NO_MEMORY, OutOfMemory, SURE_SIZE, out_of_memory};
+pub use space::Space;
 pub use trace::{HASH_DEFAULT, Liveness, Trace, Tracer};
 pub use value::Value;

@@ -3,7 +3,8 @@
 use super::block::{BLOCK_SIZE, Block, MAX_CELL, SIZE_CLASSES, cell_size, size_class};
 use super::cell::LARGE;
 use super::collect::Pacing;
-use super::{Alarm, Cell, ClassId, Header, Kind, Request, Value, flag};
+use super::shortage::{NO_MEMORY, Shortage, out_of_memory};
+use super::{Alarm, Cell, Census, ClassId, Header, Kind, Request, Value, flag};
 use foldhash::HashSet;
 use rutile_jit::layout::{GRANULE, Run, WORD};
 use std::alloc::Layout;
@@ -13,14 +14,16 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 /// Address space is reserved in aligned pieces of this size.
-const CHUNK_SIZE: usize = 16 << 20;
+pub(super) const CHUNK_SIZE: usize = 16 << 20;
 
 const HUGE_PAGE: usize = 2 << 20;
 /// Filling a cell this large takes longer in page faults than in stores.
 const MIN_HUGE_CELL: usize = 4 * HUGE_PAGE;
 
 const MAX_CHUNKS_AT_ONCE: usize = 8;
-const RESERVE_SIZE: usize = 8 * CHUNK_SIZE;
+/// Storage of this size or more has room beyond what its owner is told of, for when it cannot grow.
+const HUGE_STORAGE: usize = 4 << 20;
+const SPARE_STORAGE: usize = 1 << 20;
 
 pub struct Space {
     pub(super) runs: [std::cell::Cell<Run>; SIZE_CLASSES],
@@ -58,10 +61,9 @@ pub(super) struct State {
     pub blank_blocks: Vec<Block>,
     /// By address over `CHUNK_SIZE`.
     pub chunks: HashSet<usize>,
-    mappings: Vec<memmap2::MmapMut>,
-    reserve: Option<memmap2::MmapMut>,
-    /// The reserve has been used, and the program has yet to hear of it.
-    is_exhausted: bool,
+    pub mappings: Vec<memmap2::MmapMut>,
+    pub shortage: Shortage,
+    pub census: Option<RefCell<Census>>,
     pub large: BTreeMap<usize, LargeCell>,
     pub young_large: Vec<usize>,
     pub remembered: Vec<Cell>,
@@ -95,12 +97,11 @@ impl State {
         // One chunk's worth is lost to alignment, so a large heap takes several at a time.
         let wanted = self.mappings.len().clamp(1, MAX_CHUNKS_AT_ONCE);
         let map = |chunks: usize| memmap2::MmapMut::map_anon((chunks + 1) * CHUNK_SIZE).ok();
-        let Some(mapping) = map(wanted).or_else(|| map(1)).or_else(|| self.give_up_reserve().and_then(|()| map(1)))
-        else {
-            out_of_memory(NO_MEMORY)
+        let Some(mapping) = map(wanted).filter(|_| !self.is_short()).or_else(|| map(1)) else {
+            self.give_up_spare_blocks().unwrap_or_else(|| out_of_memory(NO_MEMORY));
+            return self.take_free_block();
         };
-        let start = (mapping.as_ptr() as usize).next_multiple_of(CHUNK_SIZE);
-        let range = start..start + mapping.len() - CHUNK_SIZE;
+        let range = chunks_in(&mapping);
         if !self.mappings.is_empty() {
             // Huge pages halve the cost of a growing heap, but a short script would pay for clearing them.
             let _ = mapping.advise(memmap2::Advice::HugePage);
@@ -110,18 +111,6 @@ impl State {
         // SAFETY: these addresses are in the new chunks.
         self.blank_blocks.extend(range.step_by(BLOCK_SIZE).rev().map(|at| unsafe { Block::containing(at) }));
         self.take_free_block()
-    }
-
-    /// Makes room to go on as far as the next safepoint, which raises NoMemoryError.
-    fn give_up_reserve(&mut self) -> Option<()> {
-        self.reserve.take().map(|_| self.is_exhausted = true)
-    }
-
-    /// Sets address space aside for running out of it, once the heap is large enough for that to be likely.
-    pub fn keep_reserve(&mut self) {
-        if self.reserve.is_none() {
-            self.reserve = memmap2::MmapOptions::new().len(RESERVE_SIZE).no_reserve_swap().map_anon().ok();
-        }
     }
 
     pub fn free_large(&mut self, address: usize) {
@@ -136,14 +125,10 @@ fn cells_in(run: Run, class: usize) -> u64 {
     ((run.limit - run.cursor) / cell_size(class)) as u64
 }
 
-const NO_MEMORY: &str = "failed to allocate memory";
-
-/// The payload of the panic that ends the process when allocation, which has no way to raise, cannot go on.
-pub struct OutOfMemory(pub &'static str);
-
-#[cold]
-pub fn out_of_memory(reason: &'static str) -> ! {
-    std::panic::panic_any(OutOfMemory(reason))
+/// The addresses of the whole chunks in a mapping.
+pub(super) fn chunks_in(mapping: &[u8]) -> std::ops::Range<usize> {
+    let start = (mapping.as_ptr() as usize).next_multiple_of(CHUNK_SIZE);
+    start..start + mapping.len() - CHUNK_SIZE
 }
 
 impl Default for Space {
@@ -215,11 +200,6 @@ impl Space {
         (cell.at(WORD), (bytes - WORD - 1) / size_of::<T>())
     }
 
-    /// Whether the system would give this many bytes at once.
-    pub fn can_allocate(bytes: usize) -> bool {
-        bytes < 256 << 20 || memmap2::MmapMut::map_anon(bytes).is_ok()
-    }
-
     /// Starts a new run in a size class, and takes its first cell.
     #[cold]
     #[inline(never)]
@@ -270,11 +250,12 @@ impl Space {
     }
 
     fn try_allocate_large(&self, header: Header, bytes: usize) -> Option<Cell> {
-        let size = Self::rounded_size(bytes);
+        let is_huge_storage = header.kind == Kind::Storage && bytes >= HUGE_STORAGE;
+        let size = Self::rounded_size(bytes) + if is_huge_storage { SPARE_STORAGE } else { 0 };
         let (layout, state) = (Layout::from_size_align(size, GRANULE).ok()?, &mut *self.state.borrow_mut());
         // SAFETY: the size is not zero.
         let allocate = || Some(unsafe { std::alloc::alloc(layout) } as usize).filter(|&address| address != 0);
-        let address = allocate().or_else(|| state.give_up_reserve().and_then(|()| allocate()))?;
+        let address = allocate().or_else(|| state.give_up_reserve(size).and_then(|()| allocate()))?;
         if size >= MIN_HUGE_CELL {
             let start = address.next_multiple_of(HUGE_PAGE);
             // SAFETY: the range lies in the new cell, and the advice changes none of its bytes.
@@ -292,7 +273,7 @@ impl Space {
     }
 
     fn charge(&self, state: &mut State, bytes: usize) {
-        if std::mem::take(&mut state.is_exhausted) {
+        if state.is_short() {
             self.alarm.request(Request::EXHAUSTED);
         }
         if state.pacing.charge(bytes) {
@@ -302,7 +283,10 @@ impl Space {
 
     /// Counts memory that a managed cell holds outside the heap towards the next collection.
     pub fn charge_external(&self, bytes: usize) {
-        self.charge(&mut self.state.borrow_mut(), bytes);
+        // The report of a failure inside the allocator or the collector comes here too.
+        if let Ok(mut state) = self.state.try_borrow_mut() {
+            self.charge(&mut state, bytes);
+        }
     }
 
     /// Must accompany every store of a pointer into `cell`, or into storage that it owns.

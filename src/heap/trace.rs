@@ -93,6 +93,9 @@ impl Tracer<'_> {
         for at in range.clone().step_by(WORD) {
             // SAFETY: as the caller promises. The read is volatile because the word may never have been written.
             let word = unsafe { (at as *const usize).read_volatile() };
+            if let Some(census) = &self.state.census {
+                census.borrow_mut().note_word(word);
+            }
             // Most words are small numbers, or point into the stack itself.
             if word < 1 << 16 || range.contains(&word) {
                 continue;
@@ -134,10 +137,13 @@ impl Tracer<'_> {
 
     /// Unless it `MARKS`, it only adds to `gray`.
     #[inline(always)]
-    fn visit_contents<const MARKS: bool>(&mut self, cell: Cell) {
+    pub(super) fn visit_contents<const MARKS: bool>(&mut self, cell: Cell) {
         // Classes only die in a full collection.
         if self.full && cell.class_id() > ClassId::PROC {
             self.visit(&self.roots.class(cell.class_id()));
+        }
+        if self.full && self.takes_census() && cell.kind() == Kind::Object {
+            self.visit(&cell.shape());
         }
         if cell.has_flag(HAS_SIDE_IVARS) {
             self.visit(&self.roots.side_ivars(cell));
@@ -245,8 +251,11 @@ impl Liveness<'_> {
         self.full
     }
 
+    /// A Symbol that is asked about stays alive, as any immediate does.
     pub fn is_live(&self, value: impl Into<Value>) -> bool {
-        let Some(cell) = value.into().cell() else { return true };
+        let value = value.into();
+        self.state.note_if_symbol(value);
+        let Some(cell) = value.cell() else { return true };
         match self.state.block_at(cell.address()) {
             Some(block) => block.is_marked(cell.address()),
             None => self.state.large.get(&cell.address()).is_some_and(|large| large.marked.get()),
@@ -262,8 +271,9 @@ pub trait Trace {
 impl Trace for Value {
     #[inline(always)]
     fn trace(&self, tracer: &mut Tracer) {
-        if let Some(cell) = self.cell() {
-            tracer.gray.push(cell);
+        match self.cell() {
+            Some(cell) => tracer.gray.push(cell),
+            None => tracer.state.note_if_symbol(*self),
         }
     }
 }

@@ -3,7 +3,7 @@
 //! Elements sit in the owner's cell while they fit, and otherwise in a storage cell. Storage is never freed by hand, so
 //! a slice taken before a buffer grows stays readable. Large slices share storage, and both sides copy before a write.
 
-use crate::heap::{Cell, Header, Sequence, Space, flag};
+use crate::heap::{Cell, Header, SURE_SIZE, Sequence, Space, flag};
 use rutile_jit::layout::{MAX_INLINE_CELL, WORD, sequence::EMBEDDED};
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -11,6 +11,9 @@ use std::ptr;
 
 /// The most elements that a String or Array can have.
 pub const MAX_LENGTH: usize = u32::MAX as usize;
+/// Growing step by step raises NoMemoryError from here on, while there is still room to reach a safepoint.
+const GROWTH_LIMIT: usize = MAX_LENGTH - (2 << 20);
+const SPARE_STEP: usize = 256;
 
 /// The buffer has had to copy shared storage, so its short slices no longer share it.
 const WRITTEN_WHILE_SHARED: u8 = flag::NEGATIVE;
@@ -155,7 +158,24 @@ impl<T: Copy> Buffer<T> {
     fn grow(self, space: &Space, extra: usize) {
         let length = self.len();
         let ample = if length < 1 << 20 { length * 2 } else { length + length / 2 }.max(55 / size_of::<T>());
-        self.relocate(space, 0, checked_length(length + extra).max(ample.min(MAX_LENGTH)));
+        let needed = checked_length(length + extra);
+        let capacities = [ample, needed + needed / 16].map(|capacity| capacity.max(needed));
+        if capacities[0] * size_of::<T>() < SURE_SIZE {
+            return self.relocate(space, 0, capacities[0]);
+        }
+        let fits = |&capacity: &usize| capacity >= needed && Space::can_allocate(capacity * size_of::<T>());
+        if let Some(capacity) = capacities.map(|capacity| capacity.min(GROWTH_LIMIT)).into_iter().find(fits) {
+            return self.relocate(space, 0, capacity);
+        }
+        // Huge storage has a spare end, which lasts until a safepoint has made room or raised.
+        space.note_refusal(if needed > GROWTH_LIMIT { usize::MAX } else { capacities[1] * size_of::<T>() });
+        let room =
+            (space.extent_of(self.data() as usize).end - self.data() as usize).saturating_sub(1) / size_of::<T>();
+        if needed <= room && !self.0.has_flag(flag::SHARED) {
+            self.point_at(self.data(), length, room.min(needed + SPARE_STEP));
+        } else {
+            self.relocate(space, 0, needed);
+        }
     }
 
     #[cold]
@@ -235,8 +255,8 @@ impl<T: Copy> Buffer<T> {
             return self.advance(end);
         }
         let aliased = self.as_slice(space).as_ptr_range().contains(&elements.as_ptr());
-        if end == 0 && !aliased && length > Self::MAX_EMBEDDED {
-            return self.prepend(space, elements);
+        if end == 0 && !aliased && length > Self::MAX_EMBEDDED && self.prepend(space, elements) {
+            return;
         }
         let new_length = checked_length(length - (end - start) + elements.len());
         if new_length < length && start * 4 < length - end && !aliased && !self.0.has_flag(flag::SHARED) {
@@ -261,21 +281,27 @@ impl<T: Copy> Buffer<T> {
         }
     }
 
-    /// Keeps room in front of the elements, so that a run of these takes constant time each.
-    fn prepend(self, space: &Space, elements: &[T]) {
+    /// Keeps room in front of the elements, so that a run of these takes constant time each. Answers false, having done
+    /// nothing, if there is no memory for that room.
+    fn prepend(self, space: &Space, elements: &[T]) -> bool {
         let (length, count) = (self.len(), elements.len());
         // No value and no header is the word 0, so that marks the room before an Array's elements without a search.
         let is_marked = |back| size_of::<T>() == WORD && unsafe { *self.data().sub(back).cast::<u64>() } == 0;
         let room = || (self.data() as usize - space.extent_of(self.data() as usize).start - WORD) / size_of::<T>();
         if self.0.has_flag(flag::SHARED) || !(1..=count).all(is_marked) && room() < count {
-            let front = checked_length(count + length) - length / 2;
-            self.relocate(space, front, length + length / 4);
+            let (front, capacity) = (checked_length(count + length) - length / 2, length + length / 4);
+            if !Space::can_allocate((front + capacity) * size_of::<T>()) {
+                space.note_refusal((front + capacity) * size_of::<T>());
+                return false;
+            }
+            self.relocate(space, front, capacity);
             unsafe { self.data().sub(front).write_bytes(0, front) };
         }
         unsafe {
             self.point_at(self.data().sub(count), checked_length(length + count), self.capacity() + count);
             copy_short(elements, self.data());
         }
+        true
     }
 
     /// A new buffer with a range of the elements. It shares storage from `share_from` elements on, unless this one keeps
@@ -342,7 +368,7 @@ unsafe fn copy_short<T>(elements: &[T], to: *mut T) {
     }
 }
 
-/// Built-ins refuse a size beyond the limit when they know it in advance. Growing into it step by step is fatal.
+/// Built-ins refuse a size beyond the limit when they know it in advance. Reaching it otherwise is fatal.
 #[inline]
 fn checked_length(length: usize) -> usize {
     if length > MAX_LENGTH {

@@ -74,6 +74,10 @@ impl Managed for ClassData {
         tracer.visit(&self.ivars);
         tracer.visit(&self.members);
         self.methods.borrow().values().for_each(|method| tracer.visit(method));
+        if tracer.takes_census() {
+            let (constants, variables) = (self.constants.borrow(), self.class_variables.borrow());
+            constants.keys().chain(variables.keys()).for_each(|name| tracer.visit(name));
+        }
         self.method_cache.borrow().values().for_each(|method| tracer.visit(method));
         self.constants.borrow().values().for_each(|constant| tracer.visit(constant));
         self.class_variables.borrow().values().for_each(|value| tracer.visit(value));

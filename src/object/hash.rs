@@ -11,6 +11,7 @@ handle!(Hash, Hash);
 
 /// Up to this capacity there is no index.
 const LINEAR_CAPACITY: usize = 8;
+const MAX_CAPACITY: usize = 1 << 30;
 const BYTES_PER_ENTRY: usize = size_of::<Entry>() + size_of::<HashCode>();
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -217,11 +218,26 @@ impl Hash {
     /// Adds an entry whose key is not in the table.
     #[inline(always)]
     pub fn push(self, heap: &Heap, code: HashCode, key: Value, value: Value) {
-        if self.positions().end == self.capacity() {
-            self.rebuild(heap, (self.len() + self.len() / 2 + 1).max(LINEAR_CAPACITY));
+        if self.is_full() {
+            self.rebuild(heap, self.next_capacity());
         }
         self.push_within_capacity(code, Entry { key, value });
         heap.write_barrier(self.0);
+    }
+
+    #[inline(always)]
+    pub fn is_full(self) -> bool {
+        self.positions().end == self.capacity()
+    }
+
+    fn next_capacity(self) -> usize {
+        (self.len() + self.len() / 2 + 1).max(LINEAR_CAPACITY)
+    }
+
+    /// Whether a table that is full can have the room for its next entry.
+    #[inline(never)]
+    pub fn can_grow(self) -> bool {
+        self.next_capacity() <= MAX_CAPACITY && crate::heap::Space::can_allocate(storage_size(self.next_capacity()))
     }
 
     #[inline(always)]
@@ -288,12 +304,11 @@ impl Hash {
 
     /// Leaves the index to be written.
     fn allocate_storage(self, heap: &Heap, capacity: usize) {
-        if capacity > 1 << 30 {
+        if capacity > MAX_CAPACITY {
             crate::heap::out_of_memory("a Hash cannot have more than 1073741824 entries");
         }
         let capacity = capacity.next_power_of_two();
-        let index_bytes = if capacity > LINEAR_CAPACITY { capacity * 2 * size_of::<u32>() } else { 0 };
-        self.point_at(heap.allocate_storage::<u8>(capacity * BYTES_PER_ENTRY + index_bytes).0.cast(), capacity);
+        self.point_at(heap.allocate_storage::<u8>(storage_size(capacity)).0.cast(), capacity);
         heap.write_barrier(self.0);
     }
 
@@ -405,4 +420,10 @@ impl Hash {
     pub fn end_iteration(self) {
         self.0.set_shape(ShapeId(self.0.shape().0.wrapping_sub(1)));
     }
+}
+
+/// In bytes, with the index.
+fn storage_size(entries: usize) -> usize {
+    let capacity = entries.next_power_of_two();
+    capacity * (BYTES_PER_ENTRY + if capacity > LINEAR_CAPACITY { 2 * size_of::<u32>() } else { 0 })
 }

@@ -3,7 +3,7 @@
 use super::class::ClassTable;
 use super::method::{RECENT_METHODS, RecentMethod};
 use super::{Array, Assumptions, Bignum, Class, ClassRole, Hash, Object, Range, Shapes, Str, Symbol, Symbols};
-use crate::heap::{self, ClassId, Kind, Liveness, Space, Tracer, Value};
+use crate::heap::{self, Census, ClassId, Kind, Liveness, Space, Tracer, Value};
 use crate::sym;
 use crate::vm::Proc;
 use foldhash::{HashMap, HashSet};
@@ -11,6 +11,8 @@ use std::any::{Any, TypeId};
 use std::cell::{Cell, RefCell};
 use std::hash::BuildHasher;
 use std::rc::Rc;
+
+const MIN_NEW_SYMBOLS: usize = 30_000;
 
 pub struct Heap {
     space: Space,
@@ -262,6 +264,33 @@ impl Heap {
         } else {
             tracer.visit(&young_classes);
             tracer.visit(&young_strings);
+        }
+    }
+
+    /// The larger the heap, the more dead Symbols it takes to pay for a full collection.
+    pub(crate) fn wants_census(&self) -> bool {
+        self.symbols.have_grown_by((self.stats().old_bytes / 256).max(MIN_NEW_SYMBOLS)) || self.shapes.want_census()
+    }
+
+    pub(crate) fn begin_census(&self) {
+        let seen_shapes = vec![false; self.shapes.id_limit()];
+        self.swap_census(Some(Census { unseen_symbols: self.symbols.mortal_numbers(), seen_shapes }));
+    }
+
+    /// Frees the shapes and Symbols that it has not met, if one has begun, and the failed look-ups of those names.
+    pub(crate) fn end_census(&mut self) {
+        let Some(mut census) = self.swap_census(None) else { return };
+        self.shapes.free_unseen(&mut census);
+        self.symbols.free(&census.unseen_symbols);
+        if census.unseen_symbols.is_empty() {
+            return;
+        }
+        let is_live = |name: &Symbol| !census.unseen_symbols.contains(&name.0);
+        self.methods_looked_up.get_mut().retain(is_live);
+        self.constants_cached.get_mut().retain(is_live);
+        self.recent_methods.iter().for_each(|recent| recent.set(None));
+        for class in self.classes.get_mut().by_id.iter().flatten() {
+            class.method_cache.borrow_mut().retain(|name, _| is_live(name));
         }
     }
 

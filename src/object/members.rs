@@ -20,6 +20,8 @@ impl Managed for Members {
 
     fn trace(&self, tracer: &mut Tracer) {
         self.awaiting_shortcuts.get().iter().flat_map(|(classes, _)| classes).for_each(|class| tracer.visit(class));
+        tracer.visit(&self.names);
+        tracer.visit(&self.usual_shape);
     }
 }
 

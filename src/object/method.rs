@@ -57,8 +57,10 @@ pub struct Method {
 
 impl Trace for Body {
     fn trace(&self, tracer: &mut Tracer) {
-        if let Self::Code(code) = self {
-            tracer.visit(code);
+        match self {
+            Self::Code(code) => tracer.visit(code),
+            Self::Reader(name) | Self::Writer(name) => tracer.visit(name),
+            _ => {}
         }
     }
 }
@@ -69,6 +71,7 @@ impl Managed for Method {
 
     fn trace(&self, tracer: &mut Tracer) {
         tracer.visit(&self.owner);
+        tracer.visit(&(self.name, self.original_name));
         tracer.visit(&self.body);
         tracer.visit(&self.location.map(|location| location.path));
     }

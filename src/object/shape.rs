@@ -2,15 +2,18 @@
 //!
 //! Classes share shapes. There is a root for each cell size, and a shape's children each add one name. When an object
 //! outgrows its cell, its last slot comes to point at a cell with the rest. An object that would need a shape too many
-//! gets [`Shapes::DICTIONARY`], and keeps a Hash in its first slot.
+//! gets [`Shapes::DICTIONARY`], and keeps a Hash in its first slot. A census frees the ids that no object, cache or
+//! compiled code has.
 
 use super::Symbol;
-use crate::heap::{ShapeId, Space};
+use crate::heap::{Census, ShapeId, Space};
 use foldhash::HashMap;
 use rutile_jit::layout::WORD;
 use std::cell::RefCell;
 
 const MAX_VARIABLES: u16 = 400;
+/// How many shapes are asked for between one census and the next, at the least.
+const CENSUS_PERIOD: usize = 16_000;
 
 /// Where an instance variable is kept.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -34,6 +37,10 @@ struct Shape {
 #[derive(Default)]
 struct Tree {
     shapes: Vec<Shape>,
+    free: Vec<ShapeId>,
+    /// How many have been asked for since the last census, and how many more than usual it takes for the next.
+    wanted: usize,
+    patience: usize,
     roots: HashMap<u16, ShapeId>,
     children: HashMap<(ShapeId, Symbol), ShapeId>,
     /// Remembers walks up the tree.
@@ -55,6 +62,11 @@ impl Tree {
     }
 
     fn add(&mut self, shape: Shape) -> Option<ShapeId> {
+        self.wanted += 1;
+        if let Some(id) = self.free.pop() {
+            self.shapes[usize::from(id.0)] = shape;
+            return Some(id);
+        }
         let id = ShapeId(u16::try_from(self.shapes.len()).ok()?);
         self.shapes.push(shape);
         Some(id)
@@ -126,6 +138,33 @@ impl Shapes {
         } else {
             Place::Overflow { link, index: index - link }
         })
+    }
+
+    pub(super) fn want_census(&self) -> bool {
+        let tree = self.0.borrow();
+        tree.wanted > CENSUS_PERIOD + tree.patience
+    }
+
+    pub(super) fn id_limit(&self) -> usize {
+        self.0.borrow().shapes.len()
+    }
+
+    /// Frees the shapes that are not seen and lead to none that is. The names of the others count as seen.
+    pub(super) fn free_unseen(&mut self, census: &mut Census) {
+        let (tree, seen) = (self.0.get_mut(), &mut census.seen_shapes);
+        for id in Vec::from_iter((0..seen.len()).filter(|&id| seen[id])) {
+            let mut origin = tree.shapes[id].origin;
+            while let Some((parent, name)) = origin {
+                census.unseen_symbols.remove(&name.0);
+                let was_seen = std::mem::replace(&mut seen[usize::from(parent.0)], true);
+                origin = tree.get(parent).origin.filter(|_| !was_seen);
+            }
+        }
+        tree.free.extend(tree.children.extract_if(|_, child| !seen[usize::from(child.0)]).map(|(_, child)| child));
+        tree.indexes.clear();
+        // A program that keeps nearly every id in use gains nothing from a census.
+        let is_crowded = tree.children.len() + CENSUS_PERIOD > usize::from(u16::MAX);
+        (tree.wanted, tree.patience) = (0, if is_crowded { 2 * tree.patience + CENSUS_PERIOD } else { 0 });
     }
 
     /// In the order in which they were added.

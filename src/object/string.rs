@@ -149,7 +149,7 @@ impl Str {
     }
 
     pub fn to_symbol(self, heap: &Heap) -> Symbol {
-        heap.symbols.intern_bytes(self.bytes(heap), self.encoding())
+        heap.symbols.intern_mortal(self.bytes(heap), self.encoding())
     }
 
     /// Changes bytes in place, and forgets the code range, as every change below does. No slice of this String may be

@@ -29,6 +29,7 @@ pub struct Blueprint {
     #[allow(clippy::vec_box)]
     pub sites: Vec<Box<CompiledSite>>,
     pub constants: Vec<Value>,
+    pub shapes: Vec<crate::heap::ShapeId>,
     /// Exits that are how the instruction is meant to run, and no reason to compile again.
     pub planned_exits: HashSet<(FrameId, Pc)>,
     /// Calls whose failures were known when it was built.
@@ -69,6 +70,7 @@ impl Managed for Unit {
         if let Some(blueprint) = self.blueprint.get() {
             tracer.visit(&blueprint.frames);
             tracer.visit(&blueprint.constants);
+            tracer.visit(&blueprint.shapes);
         }
     }
 }

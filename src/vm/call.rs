@@ -292,9 +292,9 @@ impl Vm {
 
     /// `Symbol#to_proc`
     pub fn symbol_proc(&mut self, name: Symbol) -> Proc {
-        self.symbol_procs.get(&name).copied().unwrap_or_else(|| {
+        self.symbol_procs.get_mut().get(&name).copied().unwrap_or_else(|| {
             let closure = self.new_symbol_proc(name);
-            self.symbol_procs.insert(name, closure);
+            self.symbol_procs.get_mut().insert(name, closure);
             closure
         })
     }
@@ -305,7 +305,7 @@ impl Vm {
     }
 
     fn symbol_code(&mut self, name: Symbol, argc: u16) -> Gc<Code> {
-        let script = LoadedScript::new(self, crate::iseq::Script::forwarding_to(name, argc));
+        let script = LoadedScript::new(self, crate::iseq::Script::forwarding_to(name, argc), vec![name]);
         let cref = Cref::top(self);
         Blueprint { role: Role::SymbolProc(name), ..Blueprint::home(self, script.script.root.clone(), script, cref) }
             .build(self)

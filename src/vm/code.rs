@@ -25,6 +25,8 @@ pub struct LoadedScript {
     pub(super) once: RefCell<HashMap<IseqId, Value>>,
     /// Whether a scope that is not known to reflect has had a Binding taken.
     pub binding_taken: Cell<bool>,
+    /// The mortal Symbols that it mentions.
+    names: Vec<Symbol>,
 }
 
 impl Managed for LoadedScript {
@@ -35,6 +37,7 @@ impl Managed for LoadedScript {
         tracer.visit(&self.path);
         tracer.visit(&self.real_path);
         tracer.visit(&self.literals);
+        tracer.visit(&self.names);
         self.once.borrow().values().for_each(|value| tracer.visit(value));
     }
 }
@@ -47,11 +50,11 @@ impl LoadedScript {
         path.is_file().then(|| std::fs::read(path).ok())?
     }
 
-    pub fn new(heap: &Heap, script: Script) -> Gc<Self> {
+    pub fn new(heap: &Heap, script: Script, names: Vec<Symbol>) -> Gc<Self> {
         let path = heap.string(&script.path, crate::object::Encoding::UTF_8).frozen(heap);
         let literals = script.literals.iter().map(|_| Cell::new(None)).collect();
         let (unsaved_source, real_path, once, binding_taken) = Default::default();
-        Gc::hidden(heap, Self { script, path, real_path, unsaved_source, literals, once, binding_taken })
+        Gc::hidden(heap, Self { script, path, real_path, unsaved_source, literals, once, binding_taken, names })
     }
 }
 
@@ -220,8 +223,13 @@ impl Managed for Code {
         if let Role::ClosureMethod(closure) = self.role {
             tracer.visit(&closure);
         }
+        if tracer.takes_census() {
+            tracer.visit(&self.method.map(|method| (method.name, method.callee)));
+            tracer.visit(&self.iseq.locals);
+        }
         for slot in &self.slots {
             match self.insn_in(slot) {
+                Insn::GetInstanceVariable { .. } | Insn::SetInstanceVariable { .. } => tracer.visit(slot.ivar()),
                 Insn::OptGetConstantPath { .. } | Insn::GetConstant { .. } | Insn::OptCaseDispatch { .. } => {
                     tracer.visit(&slot.value().get().value)
                 }

@@ -96,6 +96,11 @@ impl Error {
     }
 
     #[cold]
+    pub fn no_memory() -> Self {
+        Self::new(sym!("NoMemoryError"), crate::heap::NO_MEMORY)
+    }
+
+    #[cold]
     pub fn zero_division() -> Self {
         Self::new(sym!("ZeroDivisionError"), "divided by 0")
     }

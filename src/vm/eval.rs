@@ -56,19 +56,20 @@ impl Scope {
 impl Vm {
     /// Compiles source text, and prints the warnings about it.
     pub fn compile(&mut self, source: &[u8], options: &Options) -> Result<(Gc<LoadedScript>, Option<usize>)> {
-        let compiled = compile::compile(source, options, &self.symbols).map_err(|error| match error.kind {
+        let (compiled, names) = self.symbols.recording(|| compile::compile(source, options, &self.symbols));
+        let compiled = compiled.map_err(|error| match error.kind {
             SyntaxErrorKind::Syntax => Error::new(sym!("SyntaxError"), error.message)
                 .with(sym!("path"), self.string(&options.path, Encoding::UTF_8)),
             SyntaxErrorKind::Argument => Error::argument(error.message),
             SyntaxErrorKind::Load => Error::new(sym!("LoadError"), error.message),
         })?;
+        let script = LoadedScript::new(self, compiled.script, names);
         for warning in &compiled.warnings {
             if !warning.verbose || self.verbose.is_truthy() {
                 let path = String::from_utf8_lossy(&options.path);
                 self.emit_warning(&format!("{path}:{}: warning: {}\n", warning.line, warning.message), None)?;
             }
         }
-        let script = LoadedScript::new(self, compiled.script);
         if options.kind == IseqKind::Main && matches!(&*options.path, b"-" | b"-e") {
             script.unsaved_source.get_or_init(|| source.into());
         }

@@ -16,15 +16,21 @@ impl Heap {
     /// Refuses a String or Array that would pass the limit, or that the system has no memory for.
     #[inline]
     pub fn check_size(&self, elements: usize, bytes_each: usize) -> Result<()> {
-        if elements < 1 << 24 {
+        if elements.saturating_mul(bytes_each) < crate::heap::SURE_SIZE {
             Ok(())
         } else if elements.checked_mul(bytes_each).is_none_or(|bytes| bytes > i64::MAX as usize) {
             Err(Error::argument("argument too big"))
         } else if elements > crate::object::Array::MAX_LENGTH || !Space::can_allocate(elements * bytes_each) {
-            Err(Error::new(sym!("NoMemoryError"), "failed to allocate memory"))
+            Err(Error::no_memory())
         } else {
             Ok(())
         }
+    }
+
+    /// The same for making a String or Array this long, which needs no memory if it has the capacity.
+    #[inline(always)]
+    pub fn check_growth(&self, capacity: usize, elements: usize, bytes_each: usize) -> Result<()> {
+        if elements <= capacity { Ok(()) } else { self.check_size(elements, bytes_each) }
     }
 }
 

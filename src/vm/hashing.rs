@@ -207,6 +207,9 @@ impl Heap {
                 {
                     key = string.frozen(self).value();
                 }
+                if hash.is_full() && !hash.can_grow() {
+                    return Err(Error::no_memory());
+                }
                 hash.push(self, code, key, value);
             }
         }

@@ -1,7 +1,7 @@
 //! The inline cache of an instance variable, for the instructions and for accessors.
 
 use super::{Result, Seen};
-use crate::heap::{ShapeId, Value};
+use crate::heap::{ShapeId, Trace, Tracer, Value};
 use crate::object::{Handle, Heap, Object, Place, Shapes, Symbol};
 use std::cell::Cell;
 
@@ -14,6 +14,15 @@ pub struct IvarCache {
     next: u16,
     index: u16,
     shapes: [u16; 5],
+}
+
+impl Trace for IvarCache {
+    #[inline]
+    fn trace(&self, tracer: &mut Tracer) {
+        if tracer.takes_census() {
+            self.shapes().chain([self.shape, self.next].map(ShapeId)).for_each(|shape| tracer.visit(&shape));
+        }
+    }
 }
 
 impl IvarCache {

@@ -95,7 +95,8 @@ pub struct Vm {
     pub(crate) call_threshold: u32,
     missing: Missing,
     globals: Table<Gc<Global>>,
-    symbol_procs: foldhash::HashMap<Symbol, Proc>,
+    /// Weak during a census.
+    symbol_procs: std::cell::RefCell<foldhash::HashMap<Symbol, Proc>>,
     library: core_library::Registry,
     /// Compiled code and other fibers reach the VM by its address, so a `&mut Vm` must not be taken to be unique.
     _aliased: PhantomPinned,
@@ -136,7 +137,7 @@ impl Vm {
             call_threshold: u32::MAX,
             missing: Missing::Undefined,
             globals: Table::default(),
-            symbol_procs: foldhash::HashMap::default(),
+            symbol_procs: Default::default(),
             library: core_library::Registry::default(),
             heap,
             _aliased: PhantomPinned,
@@ -156,7 +157,9 @@ impl Vm {
         tracer.visit(&self.pending);
         tracer.visit(&self.at_exit);
         tracer.visit(&self.scheduler);
-        self.globals.values().for_each(|global| tracer.visit(global));
-        self.symbol_procs.values().for_each(|closure| tracer.visit(closure));
+        self.globals.iter().for_each(|(&name, &global)| tracer.visit(&(name, global)));
+        if !tracer.takes_census() {
+            self.symbol_procs.borrow().values().for_each(|closure| tracer.visit(closure));
+        }
     }
 }

@@ -27,6 +27,8 @@ pub trait Tier {
 #[derive(Default)]
 pub struct CollectorSettings {
     pub is_disabled: bool,
+    /// Check the heap after each collection.
+    pub verifies: bool,
     /// Collect at every this many safepoints.
     pub(super) stress: Option<NonZeroU32>,
     safepoints: u64,
@@ -86,6 +88,9 @@ impl Roots for Vm {
 
     fn prune(&self, liveness: &Liveness) {
         self.heap.prune(liveness);
+        if liveness.is_full() {
+            self.symbol_procs.borrow_mut().retain(|_, closure| liveness.is_live(*closure));
+        }
         self.tier.as_ref().inspect(|tier| tier.prune(liveness));
     }
 }
@@ -120,7 +125,10 @@ impl Vm {
         }
         self.check_stack()?;
         if self.alarm.take(Request::EXHAUSTED) {
-            return Err(Error::new(sym!("NoMemoryError"), "failed to allocate memory"));
+            self.collect(Collection::Full);
+            if !self.recover() {
+                return Err(Error::no_memory());
+            }
         }
         if let Some(hook) = self.finalize_hook.filter(|_| self.alarm.take(Request::FINALIZE)) {
             hook(self)?;
@@ -167,13 +175,22 @@ impl Vm {
         self.rearm();
     }
 
+    /// A full collection that is asked for is also a census.
     #[inline(never)]
-    pub fn collect(&mut self, collection: Collection) {
+    pub fn collect(&mut self, mut collection: Collection) {
+        if collection == Collection::Full || self.wants_census() {
+            collection = Collection::Full;
+            self.begin_census();
+        }
         let registers = callee_saved_registers();
         self.scheduler.note_position(std::hint::black_box(&registers).as_ptr() as usize, self.link);
         // SAFETY: `&mut self` shows that nothing is borrowed from the heap or half made, and the roots include each
         // fiber's stack, this one's from the saved registers up.
         unsafe { self.heap.collect(collection, self) };
+        self.heap.end_census();
+        if self.collector.verifies {
+            self.heap.verify(self);
+        }
         std::hint::black_box(&registers);
     }
 

@@ -36,6 +36,17 @@ pub fn rutile() -> Command {
     command
 }
 
+/// Lowers one of the limits that `ulimit` sets, for this command.
+pub fn limit(command: &mut Command, resource: libc::__rlimit_resource_t, most: u64) -> &mut Command {
+    let limit = libc::rlimit { rlim_cur: most, rlim_max: most };
+    // SAFETY: `setrlimit` is safe between `fork` and `exec`, and only reads the structure.
+    unsafe {
+        command.pre_exec(move || {
+            (libc::setrlimit(resource, &limit) == 0).then_some(()).ok_or_else(std::io::Error::last_os_error)
+        })
+    }
+}
+
 /// A Ruby with no input and none of the caller's Ruby settings.
 pub fn interpreter(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);

@@ -15,13 +15,19 @@ fn append(heap: &Heap, this: Array, element: Value) -> Result<Array> {
 #[method(Array, "push" | "append", leaf)]
 fn push(heap: &Heap, this: Array, Rest(elements): Rest) -> Result<Array> {
     heap.check_frozen(this)?;
+    check_room(heap, this, elements.len())?;
     this.extend(heap, elements);
     Ok(this)
 }
 
+#[inline(always)]
+fn check_room(heap: &Heap, array: Array, extra: usize) -> Result<()> {
+    heap.check_growth(array.capacity(), array.len() + extra, size_of::<Value>())
+}
+
 #[primitive(leaf)]
-fn array_append(heap: &Heap, array: Array, more: Array) {
-    array.extend(heap, more.as_slice(heap));
+fn array_append(heap: &Heap, array: Array, more: Array) -> Result<()> {
+    check_room(heap, array, more.len()).map(|()| array.extend(heap, more.as_slice(heap)))
 }
 
 #[method(Array, "unshift" | "prepend", leaf)]
@@ -61,12 +67,12 @@ fn concat(vm: &mut Vm, this: Array, Rest(others): Rest) -> Result<Array> {
             let joined = vm.array_with_capacity(0);
             for &other in others {
                 let other = vm.convert(other)?;
-                array_append(vm, joined, other);
+                array_append(vm, joined, other)?;
             }
             joined
         }
     };
-    array_append(vm, this, more);
+    array_append(vm, this, more)?;
     Ok(this)
 }
 
@@ -116,6 +122,7 @@ fn splice(heap: &Heap, array: Array, start: i64, count: i64, elements: &[Value])
     let count = usize::try_from(count).map_err(|_| Error::index(format!("negative length ({count})")))?;
     let start = write_position(heap, array, start, elements.len())?;
     heap.check_frozen(array)?;
+    check_room(heap, array, elements.len())?;
     array.resize(heap, start.max(array.len()), Value::NIL);
     array.splice(heap, start..start.saturating_add(count), elements);
     Ok(())

@@ -126,6 +126,7 @@ fn flattened(vm: &mut Vm, root: Array, depth: i64) -> Result<Option<Array>> {
                 result.push(vm, element);
                 continue;
             };
+            vm.poll()?;
             path.extend(vm, &[array.value(), Value::fixnum(index as i64)]);
             // A cycle makes the path repeat, and so brings it back to the Array half way along it.
             if depth < 0 && path[path.len() / 4 * 2] == inner.value() {

@@ -314,6 +314,9 @@ impl Stream {
         if self.has(Mode::STANDARD) && !self.is(Mode::REGULAR) {
             flush_standard_output(vm)?;
         }
+        // What is buffered is copied into a String in the end.
+        let capacity = self.input.borrow().bytes.capacity();
+        vm.check_growth(capacity, self.buffered() + most, 2)?;
         let count = self.transfer(vm, (libc::POLLIN, "io_fread"), |_, fd| {
             let Input { bytes, start } = &mut *self.input.borrow_mut();
             bytes.drain(..std::mem::take(start));

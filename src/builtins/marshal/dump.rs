@@ -142,7 +142,7 @@ impl Dumper<'_> {
             let kind = if class.is_module() { "module" } else { "class" };
             return Err(Error::type_error(format!("can't dump anonymous {kind} {}", class.describe(self.vm))));
         };
-        let path = name.to_symbol(self.vm);
+        let path = self.vm.symbols.intern_bytes(name.bytes(self.vm), name.encoding());
         if load::resolve(self.vm, path)? != class {
             return Err(Error::type_error(format!("{} can't be referred to", name.text(self.vm))));
         }

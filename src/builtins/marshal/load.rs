@@ -98,7 +98,7 @@ impl Loader<'_> {
                         format!("invalid symbol in encoding {encoding} :{shown}"),
                     ));
                 }
-                self.symbols[index] = name.to_symbol(self.vm);
+                self.symbols[index] = self.vm.symbols.intern_bytes(name.bytes(self.vm), name.encoding());
                 Ok(self.symbols[index])
             }
             tag::SYMBOL_LINK if has_ivars => Err(format_error(" (symlink with encoding)")),

@@ -20,7 +20,7 @@ fn default_visibility(vm: &Vm, class: Class) -> DefaultVisibility {
 }
 
 pub fn writer_name(heap: &Heap, name: Symbol) -> Symbol {
-    heap.symbols.intern_bytes(&[heap.symbols.bytes(name), b"="].concat(), heap.symbols.encoding(name))
+    heap.symbols.intern_mortal(&[heap.symbols.bytes(name), b"="].concat(), heap.symbols.encoding(name))
 }
 
 fn define_attributes(vm: &mut Vm, class: Class, names: &[Value], reads: bool, writes: bool) -> Result<Array> {
@@ -31,7 +31,7 @@ fn define_attributes(vm: &mut Vm, class: Class, names: &[Value], reads: bool, wr
         if !is_identifier(vm.symbols.bytes(name)) {
             return Err(Error::name(format!("invalid attribute name '{}'", vm.symbols.text(name)), name, class));
         }
-        let variable = vm.symbols.intern_bytes(&[b"@", vm.symbols.bytes(name)].concat(), vm.symbols.encoding(name));
+        let variable = vm.symbols.intern_mortal(&[b"@", vm.symbols.bytes(name)].concat(), vm.symbols.encoding(name));
         let reader = reads.then_some((name, Body::Reader(variable)));
         for (name, body) in reader.into_iter().chain(writes.then(|| (writer_name(vm, name), Body::Writer(variable)))) {
             vm.install_method(class, Method { location, ..Method::new(class, name, visibility, body) })?;

@@ -257,6 +257,8 @@ pub fn power(heap: &Heap, base: Value, exponent: Value) -> Result<Value> {
         (Some(-1), _) => Ok(if is_odd(exponent) { base } else { ONE }),
         (Some(base), Some(exponent)) if let Some(result) = base.checked_pow(exponent) => Ok(heap.int(result)),
         (_, Some(exponent)) if (magnitude_bits(base) - 1).saturating_mul(exponent.into()) < MAX_BITS => {
+            // The result is made with as much again for scratch space, and then copied.
+            heap.check_size((magnitude_bits(base) * u64::from(exponent) / 8) as usize, 4)?;
             let result = long::power(&magnitude(base), exponent as usize);
             Ok(heap.integer_from_words(is_negative(base) && exponent % 2 == 1, result.as_words()))
         }

@@ -78,14 +78,11 @@ pub(super) fn integer_to_s(heap: &Heap, this: Value, Opt(radix): Opt<i64>) -> Re
 /// Lends the shortest text that reads back as `number`.
 #[inline]
 pub fn with_float_text<R>(number: f64, read: impl FnOnce(&str) -> R) -> R {
-    if number == 0.0 || (1e-4..1e15).contains(&number.abs()) {
+    if number == 0.0 || (1e-4..1e15).contains(&number.abs()) || number.abs() >= 1e15 && number.fract().abs() > 0.0 {
         return read(zmij::Buffer::new().format_finite(number));
     }
     if !number.is_finite() {
         return read(if number.is_nan() { "NaN" } else { &"-Infinity"[usize::from(number > 0.0)..] });
-    }
-    if number.abs() >= 1e15 && number.fract() != 0.0 {
-        return read(&format!("{number:?}"));
     }
     let scientific = format!("{number:e}");
     let (mantissa, exponent) = scientific.split_once('e').unwrap_or_default();

@@ -96,8 +96,9 @@ impl<'a> Unpacker<'a> {
     }
 
     /// Binary or hexadecimal digits, of `BITS` bits each.
-    fn digits<const BITS: usize>(&mut self, lowest_first: bool, count: Count) {
+    fn digits<const BITS: usize>(&mut self, lowest_first: bool, count: Count) -> Result<()> {
         let count = count.or_all(usize::MAX).min(self.rest.len() * 8 / BITS);
+        self.heap.check_size(count, 1)?;
         let bytes = self.take(count.div_ceil(8 / BITS));
         let digits = self.heap.string_with_capacity(count, Encoding::US_ASCII);
         digits.resize(self.heap, bytes.len() * 8 / BITS, 0);
@@ -113,6 +114,7 @@ impl<'a> Unpacker<'a> {
         digits.truncate(count);
         digits.set_code_range(CodeRange::Ascii);
         self.push(digits);
+        Ok(())
     }
 
     fn compressed_integer(&mut self) -> Option<()> {
@@ -155,8 +157,8 @@ impl<'a> Unpacker<'a> {
             (Some(number @ Number { size: 4, .. }), _) => self.numbers::<4>(number, count)?,
             (Some(number), _) => self.numbers::<8>(number, count)?,
             (_, b'a' | b'A' | b'Z') => self.string(letter, count),
-            (_, b'b' | b'B') => self.digits::<1>(letter == b'b', count),
-            (_, b'h' | b'H') => self.digits::<4>(letter == b'h', count),
+            (_, b'b' | b'B') => self.digits::<1>(letter == b'b', count)?,
+            (_, b'h' | b'H') => self.digits::<4>(letter == b'h', count)?,
             (_, b'U' | b'w' | b'p') => {
                 for _ in 0..most.min(self.limit).min(self.rest.len()) {
                     match letter {

@@ -29,6 +29,7 @@ impl Managed for MethodObject {
     fn trace(&self, tracer: &mut Tracer) {
         tracer.visit(&(self.method, self.class));
         tracer.visit(&(self.adopter, self.receiver));
+        tracer.visit(&self.name);
     }
 }
 

@@ -19,6 +19,8 @@ impl Twister {
             state[at] = spread(state[at - 1], 1_812_433_253).wrapping_add(at as u32);
         }
         if key.len() > 1 {
+            // CRuby takes a highest word of 1 for a guard, and leaves it out.
+            let key = key.strip_suffix(&[1]).unwrap_or(key);
             let (mut at, keyed_rounds) = (1, WORDS.max(key.len()));
             for round in 0..keyed_rounds + WORDS - 1 {
                 state[at] = if round < keyed_rounds {

@@ -96,6 +96,7 @@ struct Output {
 #[inline(always)]
 fn append(heap: &Heap, out: Str, source: Str, range: Range<usize>) -> Result<bool> {
     let is_ascii = source.is_ascii(heap);
+    heap.check_growth(out.capacity(), out.len() + range.len(), 1)?;
     if source.encoding() == out.encoding() || (is_ascii && out.encoding().is_ascii_compatible()) {
         out.extend(heap, source.bytes(heap).get(range).unwrap_or_default());
     } else if range.end <= source.len() {

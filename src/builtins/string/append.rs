@@ -51,7 +51,7 @@ pub fn repeat_into(heap: &Heap, out: Str, unit: &[u8], count: usize) {
 
 #[inline(always)]
 fn append_string(heap: &Heap, this: Str, other: Str) -> Result<()> {
-    check_length(heap, this.len() + other.len())?;
+    heap.check_growth(this.capacity(), this.len() + other.len(), 1)?;
     heap.append_string(this, other)
 }
 
@@ -166,7 +166,7 @@ fn append_as_bytes(vm: &mut Vm, this: Str, Rest(pieces): Rest) -> Result<Str> {
         match piece.cast::<Str>() {
             Some(string) => {
                 let length = if string == this { own_length } else { string.len() };
-                check_length(vm, this.len() + length)?;
+                vm.check_growth(this.capacity(), this.len() + length, 1)?;
                 this.extend(vm, &string.bytes(vm)[..length]);
             }
             None => this.push(vm, low_byte(*piece)),

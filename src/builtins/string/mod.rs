@@ -115,10 +115,10 @@ fn check_not_dummy(encoding: Encoding) -> Result<()> {
     Ok(())
 }
 
-/// Refuses a result that no String can hold.
+/// Refuses a result that no String can hold, or that there is no memory for.
 #[inline]
 pub fn check_length(heap: &Heap, length: usize) -> Result<()> {
-    if length > Str::MAX_LENGTH / 4 { heap.check_size(length, 1) } else { Ok(()) }
+    heap.check_size(length, 1)
 }
 
 /// The code range of valid pieces in one encoding, joined.

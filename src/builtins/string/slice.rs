@@ -2,7 +2,7 @@
 
 use super::chars::{char_span, index_offset};
 use super::search::{is_boundary, locate};
-use super::{char_at, char_count, check_length, check_writable, compatible_encoding, joined_range, keeping_ascii};
+use super::{char_at, char_count, check_writable, compatible_encoding, joined_range, keeping_ascii};
 use crate::builtins::prelude::*;
 use crate::builtins::range;
 use crate::builtins::regexp;
@@ -77,7 +77,7 @@ fn splice(vm: &mut Vm, this: Str, span: Span, source: Str, part: Span) -> Result
     check_writable(vm, this)?;
     let heap: &Heap = vm;
     let encoding = compatible_encoding(heap, this, source)?;
-    check_length(heap, this.len() + part.len())?;
+    heap.check_growth(this.capacity(), this.len() + part.len(), 1)?;
     let code_range = match (this.cached_code_range(), source.code_range(heap)) {
         (CodeRange::Valid, CodeRange::Ascii) if !span.is_empty() => CodeRange::Unknown,
         (_, CodeRange::Valid) if part.len() < source.len() => CodeRange::Unknown,

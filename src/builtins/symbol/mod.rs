@@ -44,6 +44,10 @@ struct Names(RefCell<foldhash::HashMap<Symbol, Str>>);
 
 impl Trace for Names {
     fn trace(&self, tracer: &mut Tracer) {
+        // A name that is still in use is found again among the interned Strings.
+        if tracer.takes_census() {
+            self.0.take();
+        }
         self.0.borrow().values().for_each(|name| tracer.visit(name));
     }
 }

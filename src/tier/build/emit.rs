@@ -151,8 +151,10 @@ impl Builder<'_> {
 
     /// Also keeps it alive.
     fn type_of_constant(&mut self, value: Value) -> Type {
+        if value.is_symbol() || !value.is_immediate() {
+            self.blueprint.constants.push(value);
+        }
         let Some(kind) = value.kind() else { return Type::of_immediate(value.bits()).unwrap_or(Type::ANY) };
-        self.blueprint.constants.push(value);
         match kind {
             Kind::Float => Type::FLOAT,
             Kind::Bignum => Type::BIGNUM,

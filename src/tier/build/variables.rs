@@ -166,6 +166,7 @@ impl Builder<'_> {
         access: impl Fn(&mut Self, ValueId, Plan) -> Flow,
         general: impl FnOnce(&mut Self) -> Flow,
     ) -> Flow {
+        self.blueprint.shapes.extend(&shapes);
         let is_open = self.trust() <= Trust::Wary || site.seen.get().contains(Seen::ODD_OWNER);
         if let ([shape], false) = (&shapes[..], is_open) {
             let holder = self.checked(Op::GuardShape(*shape), &[holder]);
@@ -259,6 +260,7 @@ impl Builder<'_> {
             let (base, field) = builder.locate(holder, place);
             builder.store(base, field, value);
             if let Some(grown) = grown {
+                builder.blueprint.shapes.push(grown);
                 let grown = builder.int(grown.0.into());
                 builder.store(holder, Field::SHAPE, grown);
             }

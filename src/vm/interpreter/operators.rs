@@ -266,7 +266,9 @@ pub fn object_to_string(vm: &mut Vm, site: &Site, slot: &Slot, value: Value) -> 
 pub fn concat_strings(heap: &Heap, parts: &[Value]) -> Result<Value> {
     let length_of = |part: &Value| part.cast().map_or(12, Str::len);
     let Some(first) = parts.first().and_then(|first| first.cast::<Str>()) else { return Ok(heap.utf8("").value()) };
-    let joined = heap.string_with_capacity(parts.iter().map(length_of).sum(), first.encoding());
+    let length = parts.iter().map(length_of).sum();
+    heap.check_size(length, 1)?;
+    let joined = heap.string_with_capacity(length, first.encoding());
     for &part in parts {
         match part.unpack() {
             Unpacked::String(string) => heap.append_string(joined, string)?,

@@ -10,6 +10,8 @@ const SCALE: usize = if cfg!(debug_assertions) { 16 } else { 1 };
 const RED_ZONE: usize = (96 << 10) * SCALE;
 /// A guard page costs a mapping, and a process may have about 65,000. The red zone is what programs meet.
 const MAX_GUARDED: usize = 8192;
+/// From Linux 6.13 on, a guard that costs no mapping.
+const MADV_GUARD_INSTALL: i32 = 102;
 const MAX_POOLED: usize = 256;
 const GUARD: usize = 64 << 10;
 
@@ -49,7 +51,8 @@ unsafe impl corosensei::stack::Stack for FiberStack {
 #[derive(Default)]
 pub struct StackPool {
     free: Vec<FiberStack>,
-    made: usize,
+    /// Those in use and those that are free.
+    count: usize,
 }
 
 impl StackPool {
@@ -61,10 +64,14 @@ impl StackPool {
         let memory = MmapOptions::new().len(size).no_reserve_swap().stack().map_anon();
         let mut memory =
             memory.map_err(|error| Error::fiber(format!("can't allocate machine stack to fiber: {error}")))?;
-        self.made += 1;
-        if self.made <= MAX_GUARDED {
-            // SAFETY: the range is the unused bottom of the mapping.
-            unsafe { libc::mprotect(memory.as_mut_ptr().cast(), GUARD, libc::PROT_NONE) };
+        self.count += 1;
+        // SAFETY: the range is the unused bottom of the mapping.
+        unsafe {
+            if self.count <= MAX_GUARDED {
+                libc::mprotect(memory.as_mut_ptr().cast(), GUARD, libc::PROT_NONE);
+            } else {
+                libc::madvise(memory.as_mut_ptr().cast(), GUARD, MADV_GUARD_INSTALL);
+            }
         }
         Ok(FiberStack { memory, kind })
     }
@@ -72,6 +79,8 @@ impl StackPool {
     pub fn give_back(&mut self, stack: FiberStack) {
         if self.free.len() < MAX_POOLED {
             self.free.push(stack);
+        } else {
+            self.count -= 1;
         }
     }
 }

@@ -113,16 +113,21 @@ impl Trace for Site {
     fn trace(&self, tracer: &mut Tracer) {
         for target in self.targets() {
             tracer.visit(&(target.class, target.method.get()));
+            tracer.visit(&target.ivar);
             if let Route::Exact(code) | Route::Code(code) | Route::Shared(code) | Route::Missing(_, Some(code)) =
                 target.route.get()
             {
                 tracer.visit(&code);
             }
         }
+        tracer.visit(&self.info.name);
         if let Some(extras) = self.extras.get() {
             extras.blocks.iter().for_each(|(code, _)| tracer.visit(code));
             extras.named.borrow().values().for_each(|site| tracer.visit(site));
             tracer.visit(&extras.symbol_proc);
+            if let SplatKeys::Always(keys) = &*extras.splat_keys.borrow() {
+                tracer.visit(keys);
+            }
         }
     }
 }
