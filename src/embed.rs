@@ -1,22 +1,6 @@
 //! Ruby inside a Rust program.
 //!
-//! ```
-//! use rutile::embed::{Ruby, Settings, Value};
-//!
-//! Ruby::run(Settings::default(), |ruby| {
-//!     ruby.define("shout", |arguments| match arguments {
-//!         [Value::String(text)] => Ok(text.to_uppercase().into()),
-//!         _ => Err("shout takes one String".into()),
-//!     })?;
-//!     let greeter = ruby.eval("Struct.new(:name) { def greet(times) = [shout(name)] * times }.new('Ada')")?;
-//!     assert_eq!(ruby.call(&greeter, "greet", &[2.into()])?, Value::Array(vec!["ADA".into(), "ADA".into()]));
-//!
-//!     let error = ruby.eval("shout(1)").unwrap_err();
-//!     assert_eq!((&*error.class, &*error.message), ("RuntimeError", "shout takes one String"));
-//!     Ok(())
-//! })
-//! .unwrap();
-//! ```
+#![doc = include_str!("../docs/embedding.md")]
 
 pub use crate::tier::Settings;
 

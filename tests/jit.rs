@@ -242,7 +242,7 @@ fn the_report_marks_exits_and_keeps_source_as_text() {
     run_with(&[&format!("--jit-report={path}")], &["-e", source]);
     let page = std::fs::read_to_string(path).unwrap();
     assert!(
-        page.contains("# &lt;/script&gt;&lt;b&gt;</span><mark>1 exits: `+` expected Integer, got Float</mark>"),
+        page.contains("# &lt;/script&gt;&lt;b&gt;</span><mark>1 exit: `+` expected Integer, got Float</mark>"),
         "{page}"
     );
     assert_eq!(page.matches("</script>").count(), 1);

@@ -71,6 +71,9 @@ impl Trace for Started {
 /// Turns the JIT on, unless the settings say otherwise. It costs nothing until something is hot.
 pub fn start(vm: &mut Vm, settings: Settings) -> Result<()> {
     if !settings.enabled || vm.tier.is_some() {
+        if settings.diagnoses() || !settings.dumps().is_empty() {
+            vm.exit_hooks.push(report::note_absence);
+        }
         vm.state::<Started>().postponed.replace(Some(Settings { enabled: true, ..settings }));
         return Ok(());
     }

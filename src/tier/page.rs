@@ -67,7 +67,8 @@ fn source(vm: &Vm, frames: &[Gc<Code>]) -> Vec<Row> {
 
 fn instructions(vm: &Vm, frames: &[Gc<Code>]) -> Vec<Row> {
     let mut rows = Vec::new();
-    for code in distinct(frames) {
+    let (core, own): (Vec<_>, Vec<_>) = distinct(frames).partition(|code| code.is_core);
+    for code in own.into_iter().chain(core) {
         rows.push(Row { place: None, text: format!("# {}", code.label(vm)) });
         rows.extend((0..code.slots.len() as u32).map(Label).map(|pc| Row {
             place: names::user_position(vm, code, pc),
@@ -108,7 +109,12 @@ pub fn render(counters: &[(&str, u64)], findings: &[Findings], records: &[Record
     let ranked = |wanted| findings.iter().filter(move |list| list.name == wanted).flat_map(|list| list.tally.ranked());
     let mut body = String::from("<dl>");
     for (name, count) in counters {
-        let _ = write!(body, "<div><dt>{}<dd>{count}</div>", name.replace('_', " "));
+        let (name, figure) = match name.rsplit_once('_') {
+            Some((name, "percent")) => (name, format!("{count}%")),
+            Some((name, "us")) => (name, format!("{:.1?}", Duration::from_micros(*count))),
+            _ => (*name, count.to_string()),
+        };
+        let _ = write!(body, "<div><dt>{}<dd>{figure}</div>", name.replace('_', " "));
     }
     let _ = write!(
         body,
@@ -138,11 +144,13 @@ pub fn render(counters: &[(&str, u64)], findings: &[Findings], records: &[Record
     let samples: HashMap<_, _> = ranked("hottest").map(|(count, title, _)| (title, count)).collect();
     let mut exits = HashMap::<_, Vec<_>>::default();
     for (count, place, what) in ranked("exits") {
-        exits.entry(place.split(" in ").next().unwrap_or(place)).or_default().push(format!("{count} exits: {what}"));
+        let noun = if count == 1 { "exit" } else { "exits" };
+        exits.entry(place.split(" in ").next().unwrap_or(place)).or_default().push(format!("{count} {noun}: {what}"));
     }
     let mut order: Vec<_> = records.iter().enumerate().collect();
     order.sort_by_key(|&(index, record)| std::cmp::Reverse((samples.get(&*record.title), index)));
     body += "<h2>Units, hottest first</h2>";
+    body += "<p>Point at a row to see what belongs to the same line of source, and click to bring that into view.</p>";
     for (rank, (index, record)) in order.into_iter().enumerate() {
         write_unit(&mut body, index, record, rank == 0, &exits);
     }

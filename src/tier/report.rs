@@ -131,6 +131,13 @@ pub fn at_exit(vm: &mut Vm) -> Result<()> {
     Ok(())
 }
 
+pub fn note_absence(vm: &mut Vm) -> Result<()> {
+    if Jit::of(vm).is_none() {
+        eprintln!("rutile: the JIT was off, so it has nothing to show");
+    }
+    Ok(())
+}
+
 fn why_no_dump(vm: &Vm, settings: &Settings) -> String {
     let threshold = settings.call_threshold.get();
     let Some(pattern) = &settings.dump_only else {

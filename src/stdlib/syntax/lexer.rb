@@ -92,7 +92,9 @@ class Ripper
       when :__end__ then token.stop = @bytes.index("\n", start)&.succ || stop
       when :heredoc_beg then @heredocs << Heredoc.new(@bytes[start + 2] == "~", [], 0, state)
       when :heredoc_end then end_heredoc(token, @heredocs.pop)
-      when :embexpr_beg then heredoc&.depth += 1
+      when :embexpr_beg
+        heredoc&.depth += 1
+        token.after = EXPR_BEG
       when :embexpr_end then heredoc&.depth -= 1
       when :words_sep then return @tokens.concat(lines(token))
       when :regexp_beg, :lparen then @openings << [state, @in_heading]

@@ -9,6 +9,7 @@ use crate::syntax::{self, Tree};
 
 crate::core_library!("ripper", "ripper.rb");
 crate::core_library!("rutile/abstract_syntax_tree", "abstract_syntax_tree.rb");
+crate::core_library!("error_highlight", "error_highlight.rb");
 crate::core_library!("rutile/source", "source.rb");
 
 const PARTS: [(&str, &str); 7] = [

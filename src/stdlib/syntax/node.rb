@@ -34,7 +34,7 @@ class RubyVM::Source
   attr_reader :text
 
   def initialize(input, first_line = 1)
-    @text = input.respond_to?(:to_str) ? input.to_str : input.read
+    @text = String.new(input.respond_to?(:read) ? input.read : input)
     @first_line = first_line
     @line_starts = [0]
     @text.b.each_line { @line_starts << @line_starts.last + it.bytesize if it.end_with?("\n") }

@@ -1,12 +1,14 @@
 # RubyVM::AbstractSyntaxTree and its nodes.
 
 module RubyVM::AbstractSyntaxTree
-  def self.parse(source)
+  def self.parse(source, keep_script_lines: false, keep_tokens: false, error_tolerant: false)
+    raise NotImplementedError, "keep_tokens and error_tolerant are not supported" if keep_tokens || error_tolerant
+
     require "rutile/source"
     Translation.new(RubyVM::Source.new(source)).program
   end
 
-  def self.parse_file(path) = parse(File.read(path, encoding: "UTF-8"))
+  def self.parse_file(path, **) = parse(File.read(path, encoding: "UTF-8"), **)
   def self.of(*, **) = raise("cannot get AST for ISEQ compiled by Prism")
 
   # A module, so that an installed `pp` can give Node its own `pretty_print` without a warning.
@@ -51,6 +53,7 @@ module RubyVM::AbstractSyntaxTree
     def last_lineno = @source.position(@stop)[0]
     def last_column = @source.position(@stop)[1]
     def source = @source.slice(self)
+    def script_lines = @source.text.lines
     def inspect = "#<#{self.class}:#{heading}>"
 
     private def heading = "#{type}@#{first_lineno}:#{first_column}-#{last_lineno}:#{last_column}"
