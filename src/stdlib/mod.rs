@@ -2,11 +2,13 @@
 
 mod bigdecimal;
 mod console;
+mod coverage;
 mod date;
 mod digest;
 mod escape;
 mod json;
 mod objspace;
+mod pty;
 mod socket;
 mod stringio;
 mod syntax;

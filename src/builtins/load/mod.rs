@@ -16,7 +16,7 @@ use crate::vm::{Cref, DefaultVisibility};
 use features::{Extension, Feature};
 use foldhash::HashMap;
 use paths::{is_explicit, is_loadable, path_argument, path_string};
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -38,12 +38,15 @@ struct Loader {
     real_folders: RefCell<HashMap<PathBuf, PathBuf>>,
     /// For each real path that has been required, the name that `$LOADED_FEATURES` got.
     real_files: RefCell<HashMap<PathBuf, PathBuf>>,
+    /// Hears of each file before it runs. Coverage is the only one.
+    observer: Cell<Option<Class>>,
     installation: OnceCell<Option<installed::Installation>>,
 }
 
 impl Trace for Loader {
     fn trace(&self, tracer: &mut Tracer) {
         tracer.visit(&(self.load_path.get().copied(), self.features.get().copied()));
+        tracer.visit(&self.observer.get());
         self.in_progress.borrow().iter().for_each(|(_, thread)| tracer.visit(thread));
     }
 }
@@ -88,8 +91,17 @@ fn load_error(heap: &Heap, name: Str, explanation: &str) -> Error {
     Error::new(sym!("LoadError"), message).with(sym!("path"), name)
 }
 
-fn read_source(heap: &Heap, path: &Path) -> Result<Vec<u8>> {
-    std::fs::read(path).map_err(|_| load_error(heap, path_string(heap, path), ""))
+#[primitive(leaf)]
+fn observe_loading(heap: &Heap, observer: Option<Class>) {
+    heap.state::<Loader>().observer.set(observer);
+}
+
+fn read_source(vm: &mut Vm, path: &Path) -> Result<Vec<u8>> {
+    let source = std::fs::read(path).map_err(|_| load_error(vm, path_string(vm, path), ""))?;
+    if let Some(observer) = vm.state::<Loader>().observer.get() {
+        vm.call(observer, sym!("__loading"), &[path_string(vm, path).value()])?;
+    }
+    Ok(source)
 }
 
 fn current_thread(vm: &Vm) -> Value {
