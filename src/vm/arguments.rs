@@ -233,11 +233,25 @@ impl Vm {
             Err(_) if let Some(general) = self.general_form(code, receiver) => {
                 self.call_method_given(general, receiver, given)
             }
+            Err(_)
+                if let [lone] = given.positional
+                    && let Some(values) = lone.cast::<Array>().filter(|values| values.len() > 1)
+                    && code.is_lambda()
+                    && self.is_passing_on_packed() =>
+            {
+                let values = crate::object::ValueVec::from_slice(self, values.as_slice(self));
+                self.bind_and_enter(code, receiver, Given { positional: &values, ..given })
+            }
             Err(error) => {
                 let link = Link::entering(self.link, code);
                 Err(self.linked(&link, |vm| vm.materialize(error)))
             }
         }
+    }
+
+    /// Whether the caller is a core block that has made one Array of several yielded values, which a lambda may want apart.
+    fn is_passing_on_packed(&self) -> bool {
+        self.activations().find_map(super::Activation::position).is_some_and(|(caller, _)| caller.packs_arguments())
     }
 
     /// A method of a stand-in module takes only the usual arguments, and leaves other calls to the one that it overrides.

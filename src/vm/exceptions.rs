@@ -43,9 +43,16 @@ impl Vm {
             }
             None if receiver == self.main_object => "main".into(),
             None if matches!(receiver, Value::NIL | Value::TRUE | Value::FALSE) => self.describe_operand(receiver),
-            None if self.existing_singleton_class(receiver).is_some() => self.default_to_s(receiver),
+            None if self.existing_singleton_class(receiver).is_some_and(|own| !self.is_only_for_eval(own)) => {
+                self.default_to_s(receiver)
+            }
             None => format!("an instance of {}", self.chosen_name(self.class_of(receiver))),
         }
+    }
+
+    /// Whether `instance_eval` made this singleton class, and defined nothing in it. CRuby would not have made it yet.
+    fn is_only_for_eval(&self, singleton: Class) -> bool {
+        self.ivar(singleton, sym!("is_for_eval")).is_some() && singleton.own_methods().is_empty()
     }
 
     /// The name of a class in a NameError, which the class may have a say in.

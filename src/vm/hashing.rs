@@ -122,7 +122,7 @@ impl Heap {
         }
         Some(match (left.unpack(), right.unpack()) {
             (Unpacked::String(a), Unpacked::String(b)) if left.class_id() == ClassId::STRING => a.equals(self, b),
-            (Unpacked::Float(a), Unpacked::Float(b)) => a.to_bits() == b.to_bits() && !a.is_nan(),
+            (Unpacked::Float(a), Unpacked::Float(b)) => a == b,
             (Unpacked::Bignum(a), Unpacked::Bignum(b)) => a.is_negative() == b.is_negative() && a.words() == b.words(),
             (Unpacked::Array(a), Unpacked::Array(b)) if left.class_id() == ClassId::ARRAY => {
                 let depth = depth.checked_sub(1).filter(|_| !self.is_redefined(ClassId::ARRAY, sym!("eql?")))?;

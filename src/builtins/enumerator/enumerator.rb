@@ -150,7 +150,7 @@ class Enumerator
       self
     end
 
-    def yield(*values) = @consumer.call(*values)
+    def yield(...) = @consumer.call(...)
 
     def <<(value)
       @consumer.call(value)

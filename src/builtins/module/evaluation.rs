@@ -21,7 +21,11 @@ fn evaluate(vm: &mut Vm, this: Value, definee: Definee, arguments: Args) -> Resu
     let (path, line) = crate::builtins::binding::eval_position(vm, path, line)?;
     let class = match definee {
         Definee::Class(class) => class,
-        Definee::Singleton => vm.singleton_class(this).unwrap_or_else(|_| vm.class_of(this)),
+        Definee::Singleton if let Some(singleton) = vm.existing_singleton_class(this) => singleton,
+        Definee::Singleton => {
+            let made = vm.singleton_class(this).inspect(|&made| vm.set_ivar(made, sym!("is_for_eval"), true));
+            made.unwrap_or_else(|_| vm.class_of(this))
+        }
     };
     vm.eval_in_class(source, class, this, &path, line)
 }
