@@ -15,7 +15,15 @@ impl Space {
     pub fn verify(&self, roots: &dyn Roots) {
         let survivors = self.cells();
         let state = &*self.state.borrow();
-        let mut tracer = Tracer { state, roots, full: false, gray: Vec::new(), unprotected: Vec::new(), work: 0 };
+        let mut tracer = Tracer {
+            state,
+            roots,
+            full: false,
+            young: super::trace::YoungFilter::ALL,
+            gray: Vec::new(),
+            unprotected: Vec::new(),
+            work: 0,
+        };
         for cell in survivors {
             // SAFETY: every cell starts with a header.
             assert!(
