@@ -267,7 +267,10 @@ pub extern "C" fn hash_lookup(vm: &Vm, hash: Hash, key: Value) -> Option<Value> 
 /// `Hash#[]` of a plain Hash; undefined where that would run Ruby code.
 pub extern "C" fn hash_index(vm: &Vm, hash: Hash, key: Value) -> Value {
     match vm.hash_find_quickly(hash, key) {
-        Some(Some((_, value))) => value,
+        Some(Some((at, value))) => {
+            vm.last_hash_position.set(at);
+            value
+        }
         Some(None) if hash.default_proc().is_none() => hash.default_value(),
         _ => Value::UNDEFINED,
     }
@@ -282,17 +285,22 @@ pub extern "C" fn hash_store(vm: &Vm, hash: Hash, key: Value, value: Value) -> O
     vm.hash_fill(hash, entry, key, value).ok().map(|()| value)
 }
 
-pub extern "C" fn hash_key_at(hash: Hash, at: usize) -> Value {
-    hash.entry(crate::object::Position(at)).map_or(Value::UNDEFINED, |(key, _)| key)
-}
-
-/// Declines unless the entry there has this key.
-pub extern "C" fn keyword_at(hash: Hash, at: usize, key: Value) -> Option<Value> {
-    hash.entry(crate::object::Position(at)).filter(|entry| entry.0 == key).map(|(_, value)| value)
-}
-
-pub extern "C" fn hash_value_at(hash: Hash, at: usize) -> Value {
-    hash.entry(crate::object::Position(at)).map(|(_, value)| value).into()
+/// A [`hash_store`] that needs no search if the key is the one that [`hash_index`] has just found.
+pub extern "C" fn hash_update(vm: &Vm, hash: Hash, key: Value, value: Value) -> Option<Value> {
+    let at = vm.last_hash_position.get();
+    let is_key = |(known, _): (Value, Value)| match (key.cast::<Str>(), known.cast::<Str>()) {
+        (Some(key), Some(known)) => {
+            [key, known].iter().all(|text| text.value().class_id() == ClassId::STRING)
+                && !hash.compares_by_identity()
+                && key.equals(vm, known)
+        }
+        _ => known == key && key.is_immediate(),
+    };
+    if hash.value().is_frozen() || !hash.entry(at).is_some_and(is_key) {
+        return hash_store(vm, hash, key, value);
+    }
+    hash.set_value(vm, at, value);
+    Some(value)
 }
 
 pub extern "C" fn array_shift(array: Array) -> Value {

@@ -67,6 +67,8 @@ pub struct Vm {
     pub(crate) link: *const Link,
     /// What a function that returned the sentinel is unwinding with.
     pub(crate) pending: Option<Value>,
+    /// Where compiled code last found a key.
+    pub(crate) last_hash_position: std::cell::Cell<crate::object::Position>,
     pub(crate) handoff: Handoff,
     /// `$!`
     pub(crate) error_info: Value,
@@ -118,6 +120,7 @@ impl Vm {
         let mut vm = Box::new(Self {
             link: std::ptr::null(),
             pending: None,
+            last_hash_position: crate::object::Position(0).into(),
             handoff: Handoff::default(),
             error_info: Value::NIL,
             scheduler: scheduler::Scheduler::new(&heap),

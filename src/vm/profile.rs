@@ -3,7 +3,7 @@
 use super::{Global, IvarCache, Target};
 use crate::heap::{ClassId, Gc, Kind, Value};
 use crate::iseq::Insn;
-use crate::object::{Bignum, Handle};
+use crate::object::{Bignum, Handle, Position};
 use crate::vm::builtin::Builtin;
 use std::cell::{Cell, UnsafeCell};
 
@@ -94,6 +94,18 @@ impl Seen {
 
     pub const fn result(self) -> Types {
         Types::from_bits_retain((self.bits() >> 16) as u8)
+    }
+
+    /// The operators of a Hash keep, in place of a result, the position of the entry that they found.
+    #[inline(always)]
+    pub fn with_position(self, at: Position) -> Self {
+        let (known, found) = (self.result().bits(), u8::try_from(at.0 + 1).unwrap_or(u8::MAX));
+        self | Self::returning(Types::from_bits_retain(if known == 0 || known == found { found } else { u8::MAX }))
+    }
+
+    /// That position, if it has always been the same.
+    pub fn position(self) -> Option<usize> {
+        usize::from(Some(self.result().bits()).filter(|&known| known != u8::MAX)?).checked_sub(1)
     }
 }
 

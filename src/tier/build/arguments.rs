@@ -58,11 +58,10 @@ impl Builder<'_> {
         let hash = self.guard(hash, Type::with_kind(Kind::Hash));
         let size = self.load(hash, super::intrinsics::HASH_SIZE);
         self.check_int(size, Comparison::Equal, keys.len() as i64);
-        let entry = |(position, &key): (i64, &Symbol)| {
-            let operands = [hash, self.int(position), self.constant(key)];
-            (key, self.call(super::emit::helper!(keyword_at, Allocates).declining(), &operands))
-        };
-        (0..).zip(keys).map(entry).collect()
+        keys.iter()
+            .enumerate()
+            .map(|(position, &key)| (key, self.expected_value(hash, position, key.value())))
+            .collect()
     }
 
     /// A flagged Hash at the end of a splat stands for keywords.

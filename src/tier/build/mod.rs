@@ -102,6 +102,8 @@ struct Builder<'a> {
     is_blind: bool,
     /// Whether the unit can come to run Ruby code that it has not inlined.
     makes_calls: bool,
+    /// The operands of the latest `Hash#[]`.
+    last_lookup: Option<[ValueId; 2]>,
 }
 
 /// `None` for code whose values do not fit the handoff.
@@ -123,6 +125,7 @@ pub(super) fn build(vm: &mut Vm, unit: Gc<Unit>) -> Option<Function> {
         assumed,
         is_blind,
         makes_calls: false,
+        last_lookup: None,
     };
     builder.assume(Assumption::NoTracing);
     builder.assume(Assumption::ReflectingNames);

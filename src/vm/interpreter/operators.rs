@@ -5,7 +5,7 @@
 
 use crate::heap::{ClassId, Gc, Value, flag};
 use crate::iseq::{ArrayMethod, Insn, Iseq, MatchKind};
-use crate::object::{Array, Class, Handle, Hash, Heap, Method, Str, Symbol, Unpacked};
+use crate::object::{Array, Class, Handle, Hash, Heap, Method, Position, Str, Symbol, Unpacked};
 use crate::sym;
 use crate::vm::site::Caller;
 use crate::vm::{Code, Error, Result, Seen, Site, Slot, Types, Vm};
@@ -192,13 +192,22 @@ pub(super) fn element(heap: &Heap, slot: &Slot, receiver: Value, key: Value) -> 
         note_index(slot, array, index);
         return Some(array.at(index));
     }
-    let (_, value) = heap.hash_find_quickly(plain(receiver, ClassId::HASH)?, key)??;
-    slot.note(Seen::operands(Types::HASH, Types::of(key)));
-    Some(value)
+    find_entry(heap, slot, plain(receiver, ClassId::HASH)?, key).map(|(_, value)| value)
+}
+
+#[inline(always)]
+fn find_entry(heap: &Heap, slot: &Slot, hash: Hash, key: Value) -> Option<(Position, Value)> {
+    let (at, value) = heap.hash_find_quickly(hash, key)??;
+    slot.seen.set(slot.seen.get().with_position(at) | Seen::operands(Types::HASH, Types::of(key)));
+    Some((at, value))
 }
 
 #[inline(always)]
 pub(super) fn set_element(heap: &Heap, slot: &Slot, receiver: Value, key: Value, value: Value) -> Option<Value> {
+    if let Some(hash) = plain::<Hash>(receiver, ClassId::HASH).filter(|_| key.is::<Symbol>() && !receiver.is_frozen()) {
+        hash.set_value(heap, find_entry(heap, slot, hash, key)?.0, value);
+        return Some(value);
+    }
     let array = plain::<Array>(receiver, ClassId::ARRAY).filter(|array| !array.cell().has_flag(flag::FROZEN))?;
     let index = key.as_fixnum()?;
     note_index(slot, array, index);

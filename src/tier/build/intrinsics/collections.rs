@@ -1,20 +1,17 @@
-//! Array, Hash and String.
+//! Array and String.
 
 use super::super::Trust;
 use super::super::emit::helper;
 use super::super::instructions::{ANY_ARRAY, ANY_STRING};
 use super::{Builder, Flow, Use};
-use crate::heap::{ClassId, Header, flag};
-use crate::object::{CodeRange, Hash};
-use crate::sym;
+use crate::heap::flag;
+use crate::object::CodeRange;
 use crate::vm::{Seen, Types};
-use rutile_jit::ir::{Comparison, Field, IntOp, Op, Region, Repr, Type, ValueId, Width};
-
-pub const HASH_SIZE: Field = Field::new(Region::Storage, Hash::SIZE_OFFSET, Width::U32);
+use rutile_jit::ir::{Comparison, Field, IntOp, Op, Repr, Type, ValueId};
 
 impl<'b> Builder<'b> {
     /// `size`, `length` and `empty?`
-    fn count_intrinsic(&mut self, call: Use<'_, 'b>, field: Field) -> Option<Flow> {
+    pub(super) fn count_intrinsic(&mut self, call: Use<'_, 'b>, field: Field) -> Option<Flow> {
         let count = self.load(call.this, field);
         if call.name != "empty?" {
             return Some(Some(self.box_int(count)));
@@ -30,7 +27,7 @@ impl<'b> Builder<'b> {
         self.op(Op::Select, &[is_negative, wrapped, index])
     }
 
-    fn checked_index(&mut self, sequence: ValueId, index: ValueId, may_be_negative: bool) -> ValueId {
+    pub(super) fn checked_index(&mut self, sequence: ValueId, index: ValueId, may_be_negative: bool) -> ValueId {
         let length = self.load(sequence, Field::LENGTH);
         let index = if may_be_negative { self.index_from_start(index, length) } else { index };
         self.checked(Op::GuardIndex, &[index, length])
@@ -137,50 +134,6 @@ impl<'b> Builder<'b> {
             }
             _ => return None,
         })
-    }
-
-    /// Undefined for a missing key. `None` if keys here have needed calls.
-    pub(super) fn hash_lookup(&mut self, hash: ValueId, key: ValueId) -> Option<ValueId> {
-        (self.trust() == Trust::Full).then(|| self.call_vm(helper!(hash_lookup, Allocates).declining(), &[hash, key]))
-    }
-
-    pub(super) fn hash_store(&mut self, hash: ValueId, key: ValueId, value: ValueId) -> Option<Flow> {
-        (self.trust() == Trust::Full)
-            .then(|| self.call_vm(helper!(hash_store, Buffers).declining(), &[hash, key, value]))
-            .map(|_| Some(value))
-    }
-
-    pub(super) fn hash_intrinsic(&mut self, call: Use<'_, 'b>, is_plain: bool) -> Option<Flow> {
-        Some(match (call.name, call.arguments) {
-            ("size" | "length" | "empty?", []) => return self.count_intrinsic(call, HASH_SIZE),
-            ("[]", &[key]) if is_plain && self.relies_on(ClassId::HASH, sym!("default")) => {
-                let value = self.call_vm(helper!(hash_index, Allocates), &[call.this, key]);
-                let needs_call = self.is(value, Type::UNDEFINED);
-                if self.trust() == Trust::Full {
-                    self.check(needs_call, false);
-                    return Some(Some(value));
-                }
-                let is_found = self.not(needs_call);
-                self.choose(is_found, true, |_| Some(value), call.general)
-            }
-            ("[]=" | "store", &[key, value]) => self.hash_store(call.this, key, value)?,
-            ("key?" | "has_key?" | "include?" | "member?", &[key]) => {
-                let value = self.hash_lookup(call.this, key)?;
-                let is_missing = self.is(value, Type::UNDEFINED);
-                let is_found = self.not(is_missing);
-                Some(self.box_bool(is_found))
-            }
-            _ => return None,
-        })
-    }
-
-    /// Counts a loop over a Hash in or out.
-    pub(super) fn count_iteration(&mut self, hash: ValueId, change: i64) {
-        let field = Field::new(Region::Storage, Header::SHAPE, Width::U16);
-        let count = self.load(hash, field);
-        let count = self.int_op(IntOp::Add, count, change);
-        let count = self.int_op(IntOp::And, count, u16::MAX.into());
-        self.store(hash, field, count);
     }
 
     pub(super) fn byte(&mut self, string: ValueId, index: ValueId) -> Flow {

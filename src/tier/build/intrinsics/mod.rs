@@ -6,11 +6,12 @@
 mod collections;
 mod extremes;
 mod float;
+mod hash;
 mod integer;
 mod object;
 mod primitives;
 
-pub use collections::HASH_SIZE;
+pub use hash::HASH_SIZE;
 
 use super::arguments::Arguments;
 use super::calls::type_of;

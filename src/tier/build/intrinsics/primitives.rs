@@ -3,7 +3,7 @@
 use super::super::Trust;
 use super::super::emit::helper;
 use super::super::instructions::{ANY_ARRAY, ANY_STRING};
-use super::collections::HASH_SIZE;
+use super::hash::{ENTRY_KEY, ENTRY_VALUE, HASH_SIZE};
 use super::{Builder, Flow};
 use crate::heap::{ClassId, Kind, Value, flag};
 use crate::object::{Class, Hash, Range, Symbol};
@@ -163,13 +163,11 @@ impl Builder<'_> {
             }
             ("key_at" | "value_at", &[position]) => {
                 let position = self.unbox_int(position);
-                self.call(
-                    if name == "key_at" { helper!(hash_key_at, Allocates) } else { helper!(hash_value_at, Allocates) },
-                    &[hash, position],
-                )
+                let entry = self.entry_address(hash, position);
+                self.load(entry, if name == "key_at" { ENTRY_KEY } else { ENTRY_VALUE })
             }
             ("lookup", &[key]) => self.hash_lookup(hash, key)?,
-            ("store", &[key, value]) => return self.hash_store(hash, key, value),
+            ("store", &[key, value]) if self.trust() == Trust::Full => return self.hash_store(hash, key, value),
             _ => return None,
         }))
     }
