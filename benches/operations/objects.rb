@@ -63,3 +63,15 @@ operation("raise through frames") { |n| list = accounts(n); -> { list.count { |a
 operation("backtrace") { |n| list = accounts(n); -> { list.count { |account| account.refuse(8) rescue $!.backtrace } } }
 operation("caller_locations") { |n| -> { (0...n).sum { caller_locations(0, 1).first.lineno } } }
 operation("require again") { |n| require "etc"; -> { (0...n).count { require "etc" } } }
+
+require "timeout"
+expressions <<~'RUBY', large: 200
+  n.times.sum { Struct.new(:a, :b).new(1, 2).a }
+  n.times.sum { Timeout.timeout(5) { 1 } }
+  n.times.count { Process.pid > 0 }
+  n.times.count { Account.new(1).methods.include?(:add) }
+  n.times.sum { raise "refused" rescue $!.backtrace_locations[0].lineno }
+  Array.new(n) { |i| Thread.new { i } }.sum(&:value)
+  queue = Queue.new; reader = Thread.new { n.times.sum { queue.pop } }; n.times { queue << _1 }; reader.value
+  code = "x = 0;" + "x += [1, 2].sum { |y| y * 2 };" * n |> eval(code)
+RUBY

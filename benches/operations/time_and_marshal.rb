@@ -34,3 +34,6 @@ Record = Struct.new(:id, :name, :scores)
     -> { Marshal.load(data).last }
   end
 end
+
+on_times("Time#floor", &:floor)
+on_times("Time in a pattern") { _1 in { year: 2025, month: 3 } }

@@ -349,6 +349,12 @@ impl Space {
         addresses.map(|address| unsafe { Cell::from_address(address) }).collect()
     }
 
+    /// The cells among which are all those of a type with a destructor: far fewer than every cell.
+    pub fn cells_like<T>(&self) -> Vec<Cell> {
+        const { assert!(std::mem::needs_drop::<T>()) };
+        self.state.borrow().finalizable.clone()
+    }
+
     /// Hands back what is left of each run, so that the blocks know exactly which cells are allocated.
     pub(super) fn close_runs(&self, state: &mut State) {
         state.allocated_cells -= self.unused_cells();

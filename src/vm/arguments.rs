@@ -288,8 +288,13 @@ impl Vm {
         }
         (optional_given..params.optional()).for_each(|_| bound.push(Value::NIL));
         if params.rest.is_some() {
-            let rest = self.array_with_capacity(rest_length);
-            values.by_ref().take(rest_length).for_each(|value| rest.push(self, value));
+            let (given, start) = (positional.len(), usize::from(params.lead) + optional_given);
+            let rest = self.array(&positional[start.min(given)..(start + rest_length).min(given)]);
+            if let Some(last) = rest_length.checked_sub(1).and_then(|last| values.nth(last))
+                && rest.len() < rest_length
+            {
+                rest.push(self, last);
+            }
             bound.push(rest.value());
         }
         (0..params.post).for_each(|_| bound.push(values.next().unwrap_or_default()));

@@ -114,7 +114,7 @@ impl Vm {
         if self.traced_events.replace(events) == events {
             return;
         }
-        let codes = self.cells().into_iter().filter_map(|cell| Gc::<Code>::cast(cell.value()));
+        let codes = self.cells_like::<Code>().into_iter().filter_map(|cell| Gc::<Code>::cast(cell.value()));
         codes.filter(|code| !code.is_core).for_each(|code| code.set_traps(self));
         if self.is_tracing() {
             self.assumptions.break_one(Assumption::NoTracing);

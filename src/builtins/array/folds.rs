@@ -2,6 +2,7 @@
 
 use crate::builtins::comparable::Orders;
 use crate::builtins::enumerable::{apply_operator, tally_one};
+use crate::builtins::numeric;
 use crate::builtins::prelude::*;
 use std::cmp::Ordering;
 
@@ -13,10 +14,15 @@ fn sum_fixnums(elements: &[Value]) -> Option<i128> {
     (tags == 1).then(|| ((i128::from(high) << 32) + i128::from(low) - elements.len() as i128) / 2)
 }
 
+#[inline(always)]
+fn small_real(value: Value) -> Option<f64> {
+    value.as_float().or_else(|| Some(value.as_fixnum()? as f64))
+}
+
 /// Compensated as `Enumerable#sum` is.
 fn sum_floats(start: f64, elements: &[Value]) -> Option<f64> {
-    let (high, low) = elements.iter().try_fold((start, 0.0), |(high, low), element| {
-        let term = element.as_float()?;
+    let (high, low) = elements.iter().try_fold((start, 0.0), |(high, low), &element| {
+        let term = small_real(element)?;
         let rounded = high + term;
         let part = rounded - high;
         Some((rounded, low + ((high - (rounded - part)) + (term - part))))
@@ -28,13 +34,18 @@ fn sum_floats(start: f64, elements: &[Value]) -> Option<f64> {
 fn sum(vm: &mut Vm, this: Array, start: Value) -> Result<Value> {
     let elements = this.as_slice(vm);
     let Some(first) = elements.first() else { return Ok(start) };
-    if first.is_fixnum()
-        && let Some((start, sum)) = start.as_fixnum().zip(sum_fixnums(elements))
-    {
-        return Ok(vm.int128(sum + i128::from(start)));
+    let is_exact = start.is_fixnum() || numeric::is_rational(vm, start);
+    if let Some(sum) = (is_exact && first.is_fixnum()).then(|| sum_fixnums(elements)).flatten() {
+        return match start.as_fixnum() {
+            Some(start) => Ok(vm.int128(sum + i128::from(start))),
+            None => vm.call(start, sym!("+"), &[vm.int128(sum)]),
+        };
     }
-    let float_start = start.as_float().or(start.as_fixnum().map(|start| start as f64));
-    match float_start.and_then(|start| sum_floats(start, elements)) {
+    // Up to the first Float, the sum is exact.
+    let (exact, rest) =
+        elements.split_at(elements.iter().take_while(|one| start.is_fixnum() && one.is_fixnum()).count());
+    let float_start = start.as_float().or_else(|| Some((sum_fixnums(exact)? + i128::from(start.as_fixnum()?)) as f64));
+    match float_start.and_then(|start| sum_floats(start, rest)) {
         Some(sum) => Ok(vm.float(sum)),
         None => vm.call(this, sym!("__sum_objects"), &[start]),
     }
@@ -94,9 +105,18 @@ fn extreme_fixnum(elements: &[Value], wanted: Ordering) -> Option<Value> {
     improve(rest, &mut best).map(|()| best)
 }
 
+/// Undefined for objects, whose `<=>` is quicker to call from Ruby.
 #[inline(always)]
 fn extreme(vm: &mut Vm, array: Array, wanted: Ordering) -> Result<Value> {
     let Some(mut best) = array.get(0) else { return Ok(Value::NIL) };
+    if array.len() > 2
+        && !best.is_immediate()
+        && !best.is::<Str>()
+        && numeric::compare(best, best).is_none()
+        && best.as_float().is_none()
+    {
+        return Ok(Value::UNDEFINED);
+    }
     let orders = Orders::new(vm);
     if orders.known(vm, best, best).is_some()
         && let Some(best) = extreme_fixnum(array.as_slice(vm), wanted)

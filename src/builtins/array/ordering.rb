@@ -37,19 +37,24 @@ class Array
   def min(count = nil, &block)
     return __extremes(count, false, &block) unless count.nil?
 
-    block_given? ? __extreme(-1, &block) : Primitive.array_min(self)
+    return __extreme(-1, &block) if block_given?
+
+    Primitive.is_undefined(least = Primitive.array_min(self)) ? __extreme_object(-1) : least
   end
 
   def max(count = nil, &block)
     return __extremes(count, true, &block) unless count.nil?
 
-    block_given? ? __extreme(1, &block) : Primitive.array_max(self)
+    return __extreme(1, &block) if block_given?
+
+    Primitive.is_undefined(most = Primitive.array_max(self)) ? __extreme_object(1) : most
   end
 
   def minmax(&block)
     return [__extreme(-1, &block), __extreme(1, &block)] if block_given?
 
-    [Primitive.array_min(self), Primitive.array_max(self)]
+    least = Primitive.array_min(self)
+    Primitive.is_undefined(least) ? [__extreme_object(-1), __extreme_object(1)] : [least, Primitive.array_max(self)]
   end
 
   # The elements in the order of their keys: all of them, or the first `count`.
@@ -97,24 +102,53 @@ class Array
     from
   end
 
+  # The first `count` of a stable sort, or of its reverse. Whenever a batch fills up, its better part stays and sets the
+  # bar for the rest.
+  def __foremost(count, descending, &block)
+    kept = []
+    bar = Primitive.undefined
+    index = 0
+    while index < Primitive.array_length(self)
+      element = Primitive.array_at(self, index)
+      index += 1
+      unless Primitive.is_undefined(bar)
+        order = yield(element, bar)
+        order = Primitive.to_order(order, element, bar) unless Primitive.is_fixnum(order)
+        next if descending ? order < 0 : order >= 0
+      end
+      Primitive.array_push(kept, element)
+      next if count == 0 || Primitive.array_length(kept) < count * 2 + 8
+
+      kept = kept.__merge_sort(&block)
+      kept = descending ? kept.last(count) : kept.first(count)
+      bar = Primitive.array_at(kept, descending ? 0 : count - 1)
+    end
+    kept = kept.__merge_sort(&block)
+    (descending ? kept.reverse! : kept).first(count)
+  end
+
   private
+
+  def __extreme_object(sign)
+    __extreme(sign) do |element, best|
+      order = Primitive.call_private(best <=> element)
+      -(Primitive.is_fixnum(order) ? order : Primitive.to_order(order, best, element))
+    end
+  end
 
   def __extremes(count, descending, &block)
     count = Primitive.to_extremes_count(count)
-    return __sorted_by(self, count, descending) unless block_given?
-
-    sorted = __sort(&block)
-    (descending ? sorted.reverse! : sorted).first(count)
+    block_given? ? __foremost(count, descending, &block) : __sorted_by(self, count, descending)
   end
 
   def __sorted_by_objects(keys, count, descending)
-    ranks = Primitive.array_of_indexes(Primitive.array_length(keys)).__merge_sort do |left, right|
+    count ||= Primitive.array_length(keys)
+    ranks = Primitive.array_of_indexes(Primitive.array_length(keys)).__foremost(count, descending) do |left, right|
       a = Primitive.array_at(keys, left)
       b = Primitive.array_at(keys, right)
       order = Primitive.call_private(a <=> b)
       Primitive.is_fixnum(order) ? order : Primitive.to_order(order, a, b)
     end
-    ranks.reverse! if descending
-    Primitive.array_pick(self, ranks, count || Primitive.array_length(ranks))
+    Primitive.array_pick(self, ranks, count)
   end
 end

@@ -123,10 +123,7 @@ fn and(vm: &mut Vm, this: Array, other: Array) -> Result<Array> {
 
 #[method(Array, "|")]
 fn or(vm: &mut Vm, this: Array, other: Array) -> Result<Array> {
-    let distinct = Distinct::new(vm, this.len() + other.len());
-    distinct.add_all(vm, this)?;
-    distinct.add_all(vm, other)?;
-    Ok(distinct.elements)
+    union(vm, this, Rest(&[other.value()]))
 }
 
 fn fold(
@@ -154,7 +151,16 @@ fn intersection(vm: &mut Vm, this: Array, Rest(others): Rest) -> Result<Array> {
 
 #[method(Array, "union")]
 fn union(vm: &mut Vm, this: Array, Rest(others): Rest) -> Result<Array> {
-    if others.is_empty() { uniq(vm, this) } else { fold(vm, this, others, or) }
+    let all = vm.array(this.as_slice(vm));
+    for &other in others {
+        let other: Array = vm.convert(other)?;
+        all.extend(vm, other.as_slice(vm));
+    }
+    if all.len() > SHORT || others.is_empty() {
+        return uniq(vm, all);
+    }
+    let distinct = Distinct::new(vm, all.len());
+    distinct.add_all(vm, all).map(|()| distinct.elements)
 }
 
 #[method(Array, "intersect?")]

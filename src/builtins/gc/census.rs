@@ -2,7 +2,7 @@
 
 use crate::builtins::prelude::*;
 use crate::heap::Cell;
-use crate::object::Table;
+use crate::object::{ClassData, Table};
 
 /// Whether Ruby code may see this cell.
 pub fn is_visible(heap: &Heap, value: Value) -> bool {
@@ -10,8 +10,8 @@ pub fn is_visible(heap: &Heap, value: Value) -> bool {
 }
 
 /// Nothing roots them, so they must be used before the next safepoint.
-fn objects(heap: &Heap) -> impl Iterator<Item = Value> {
-    heap.cells().into_iter().map(Cell::value).filter(|&value| is_visible(heap, value))
+fn objects(heap: &Heap, cells: Vec<Cell>) -> impl Iterator<Item = Value> {
+    cells.into_iter().map(Cell::value).filter(|&value| is_visible(heap, value))
 }
 
 #[primitive(leaf)]
@@ -19,7 +19,9 @@ fn objects_of(heap: &Heap, kind: Value) -> Result<Array> {
     let kind =
         kind.non_nil().map(|kind| kind.cast::<Class>().ok_or_else(|| Error::type_error("class or module required")));
     let kind = kind.transpose()?;
-    Ok(heap.array_from(objects(heap).filter(|&object| kind.is_none_or(|kind| heap.is_a(object, kind)))))
+    let are_modules = kind.is_some_and(|kind| kind.inherits_from(heap.core_class(sym!("Module"))));
+    let cells = if are_modules { heap.cells_like::<ClassData>() } else { heap.cells() };
+    Ok(heap.array_from(objects(heap, cells).filter(|&object| kind.is_none_or(|kind| heap.is_a(object, kind)))))
 }
 
 pub fn type_name(heap: &Heap, cell: Cell) -> Symbol {
