@@ -14,6 +14,7 @@ use dashu_int::IBig;
 
 use crate::builtins::prelude::*;
 use calendar::{Civil, Fields};
+pub use strftime::{DAYS, MONTHS, expansion};
 pub use zone::forget_local_zone;
 use zone::{LocalZone, Zone, ZoneKind};
 
@@ -435,6 +436,16 @@ fn xmlschema(heap: &Heap, this: Moment, Opt(digits): Opt<i64>) -> Result<Str> {
 #[primitive]
 fn time_format(vm: &mut Vm, time: Value, pattern: Str) -> Result<Str> {
     format(vm, time, pattern)
+}
+
+/// Formats a whole second without making a Time. Answers nil for a format that might mean something else to a Date.
+#[primitive(allocates)]
+fn time_format_second(heap: &Heap, seconds: i64, offset: i64, pattern: Str) -> Result<Option<Str>> {
+    if !pattern.encoding().is_ascii_compatible() || pattern.bytes(heap).iter().any(|byte| b"QZ+".contains(byte)) {
+        return Ok(None);
+    }
+    let zone = Zone { kind: ZoneKind::Fixed, offset: offset as i32, ..Zone::UTC };
+    Ok(strftime::format(heap, Moment { instant: Instant::new(seconds.into(), 0)?, zone }, pattern).ok())
 }
 
 #[primitive]

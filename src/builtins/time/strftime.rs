@@ -8,8 +8,8 @@ use super::calendar::Civil;
 use super::zone::ZoneKind;
 use crate::builtins::prelude::*;
 
-const DAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
-const MONTHS: [&str; 12] = [
+pub const DAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
+pub const MONTHS: [&str; 12] = [
     "January",
     "February",
     "March",
@@ -86,6 +86,20 @@ pub fn xmlschema(heap: &Heap, moment: Moment, digits: usize) -> Str {
         writer.offset(Style { colons: 1, ..Style::default() });
     }
     heap.string_in_range(&writer.out, Encoding::UTF_8, CodeRange::Ascii)
+}
+
+/// What a letter that stands for several conversions is short for.
+pub fn expansion(letter: u8) -> Option<&'static [u8]> {
+    Some(match letter {
+        b'c' => b"%a %b %e %H:%M:%S %Y",
+        b'D' | b'x' => b"%m/%d/%y",
+        b'F' => b"%Y-%m-%d",
+        b'T' | b'X' => b"%H:%M:%S",
+        b'R' => b"%H:%M",
+        b'r' => b"%I:%M:%S %p",
+        b'v' => b"%e-%^b-%4Y",
+        _ => return None,
+    })
 }
 
 /// Reads flags, width and modifier, and returns them with the letter and the length of all that.
@@ -179,16 +193,7 @@ impl Writer<'_> {
             b't' => self.text(style, b"\t"),
             b'%' => self.text(style, b"%"),
             _ => {
-                let expansion: &[u8] = match letter {
-                    b'c' => b"%a %b %e %H:%M:%S %Y",
-                    b'D' | b'x' => b"%m/%d/%y",
-                    b'F' => b"%Y-%m-%d",
-                    b'T' | b'X' => b"%H:%M:%S",
-                    b'R' => b"%H:%M",
-                    b'r' => b"%I:%M:%S %p",
-                    b'v' => b"%e-%^b-%4Y",
-                    _ => return Ok(false),
-                };
+                let Some(expansion) = expansion(letter) else { return Ok(false) };
                 let start = self.out.len();
                 self.write(expansion)?;
                 self.restyle(Style { unpadded: false, ..plain }, start);

@@ -311,21 +311,27 @@ class Date
 
   # Time does the work. A Julian date borrows a Gregorian year of the same shape for all but the year itself.
   def __format(format)
-    format = String.try_convert(format) or raise TypeError, "no implicit conversion into String"
+    format = Primitive.implicit_string(format)
+    seconds = __instant - 210_866_803_200
+    (Primitive.is_fixnum(seconds) && gregorian? && Primitive.time_format_second(seconds, @offset, format)) || __format_slowly(format)
+  end
+
+  def __format_slowly(format)
     time = __as_time
-    return Primitive.time_format(time, format) if gregorian? && format.count("QZ+") == 0
+    return Primitive.time_format(time, format) if gregorian? && !format.match?(/[QZ+]|%[-0^#_\d]*\z/)
 
     if julian?
       shape = (2000..2027).find { Date.leap?(_1) == leap? && Date.new(_1, @month, @day).wday == wday } || 2000
       time = Time.new(shape, @month, @day, 0, 0, 0, @offset) + @seconds
     end
-    pieces = format.split(/(%[-0^#_:]*\d*[EO]?.)/m)
+    pieces = format.split(/(%[-0^#_:]*\d*[EO]?[^-^#_\d])/m)
     pieces.each_with_index.map { |piece, index| index.odd? ? __directive(piece, time) : piece }.join.force_encoding(format.encoding)
   end
 
   def __directive(directive, time)
     flags = directive.chop
-    composite = Date.__composite_directives[directive[-1]] if directive.end_with?("c", "D", "x", "F", "v", "+")
+    composite = { "c" => "%a %b %e %T %Y", "D" => "%m/%d/%y", "x" => "%m/%d/%y", "F" => "%Y-%m-%d", "v" => "%e-%b-%Y",
+                  "+" => "%a %b %e %T %Z %Y" }[directive[-1]]
     return __format(composite).then { directive.count("v^") > 0 ? _1.upcase : _1 }.rjust(flags.delete("^0-9").to_i) if composite
 
     case directive[-1]

@@ -79,7 +79,7 @@ class Date
     def __parse_partial(text, fields)
       [
         [/\b(\d\d|\d{4})?-?w(\d\d)(?:-?(\d))?\b/i, :cwyear, :cweek, :cwday], [/-w-(\d)\b/i, :cwday],
-        [/--(\d\d)?-(\d\d)\b/, :mon, :mday], [/--(\d\d)(\d\d)?\b/, :mon, :mday], [/\b(\d{4})-(\d\d)\b/, :year, :mon],
+        [/--(\d\d)?-(\d\d)\b/, :mon, :mday], [/--(\d\d)(\d\d)?\b/, :mon, :mday],
         [/(?<![,.])\b(\d\d|\d{4})-(\d{3})\b/, :year, :yday], [/\B-(\d{3})\b/, :yday], [/'(\d+)\b/, :year],
         [/(\d+)(?:st|nd|rd|th)\b/i, :mday],
       ].each do |pattern, *keys|

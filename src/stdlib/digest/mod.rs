@@ -1,5 +1,7 @@
 //! Digest: MD5, RIPEMD-160, SHA-1 and SHA-2.
 
+mod md5;
+
 use crate::builtins::prelude::*;
 use sha2::Digest;
 use std::cell::RefCell;

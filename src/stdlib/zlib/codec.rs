@@ -33,34 +33,40 @@ pub enum Direction {
     Inflate,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub struct Settings {
+    pub direction: Direction,
+    pub window_bits: i32,
+    pub level: i32,
+    pub memory_level: i32,
+    pub strategy: i32,
+}
+
 pub struct Codec {
     stream: Box<z::z_stream>,
-    pub direction: Direction,
+    pub settings: Settings,
 }
 
 const STREAM_SIZE: i32 = size_of::<z::z_stream>() as i32;
 
 impl Codec {
-    fn start(direction: Direction, initialize: impl FnOnce(&mut z::z_stream) -> i32) -> Result<Self, Status> {
+    fn start(settings: Settings, initialize: impl FnOnce(&mut z::z_stream) -> i32) -> Result<Self, Status> {
         let mut stream = Box::<z::z_stream>::default();
-        Status::check(initialize(&mut stream)).map(|()| Self { stream, direction })
+        Status::check(initialize(&mut stream)).map(|()| Self { stream, settings })
     }
 
-    pub fn deflater(level: i32, window_bits: i32, memory_level: i32, strategy: i32) -> Result<Self, Status> {
-        Self::start(Direction::Deflate, |stream| unsafe {
-            let version = z::zlibVersion();
-            z::deflateInit2_(stream, level, z::Z_DEFLATED, window_bits, memory_level, strategy, version, STREAM_SIZE)
-        })
-    }
-
-    pub fn inflater(window_bits: i32) -> Result<Self, Status> {
-        Self::start(Direction::Inflate, |stream| unsafe {
-            z::inflateInit2_(stream, window_bits, z::zlibVersion(), STREAM_SIZE)
+    pub fn new(settings: Settings) -> Result<Self, Status> {
+        let (Settings { window_bits: bits, level, memory_level, strategy, .. }, version) = (settings, z::zlibVersion());
+        Self::start(settings, |stream| match settings.direction {
+            Direction::Deflate => unsafe {
+                z::deflateInit2_(stream, level, z::Z_DEFLATED, bits, memory_level, strategy, version, STREAM_SIZE)
+            },
+            Direction::Inflate => unsafe { z::inflateInit2_(stream, bits, version, STREAM_SIZE) },
         })
     }
 
     pub fn duplicate(&mut self) -> Result<Self, Status> {
-        Self::start(self.direction, |copy| match self.direction {
+        Self::start(self.settings, |copy| match self.settings.direction {
             Direction::Deflate => unsafe { z::deflateCopy(copy, &mut *self.stream) },
             Direction::Inflate => unsafe { z::inflateCopy(copy, &*self.stream) },
         })
@@ -96,7 +102,7 @@ impl Codec {
     }
 
     pub fn step(&mut self, input: &mut &[u8], output: &mut Vec<u8>, room: u32, flush: i32) -> Outcome {
-        let direction = self.direction;
+        let direction = self.settings.direction;
         let flush = if u32::try_from(input.len()).is_ok() { flush } else { z::Z_NO_FLUSH };
         self.with_buffers(input, output, room, |stream| match direction {
             Direction::Deflate => unsafe { z::deflate(stream, flush) },
@@ -105,12 +111,14 @@ impl Codec {
     }
 
     fn only(&self, direction: Direction) -> Outcome {
-        if self.direction == direction { Ok(()) } else { Err(Status::MISUSE) }
+        if self.settings.direction == direction { Ok(()) } else { Err(Status::MISUSE) }
     }
 
     pub fn set_parameters(&mut self, output: &mut Vec<u8>, room: u32, level: i32, strategy: i32) -> Outcome {
         self.only(Direction::Deflate)?;
-        self.with_buffers(&mut &[][..], output, room, |stream| unsafe { z::deflateParams(stream, level, strategy) })
+        self.with_buffers(&mut &[][..], output, room, |stream| unsafe { z::deflateParams(stream, level, strategy) })?;
+        self.settings = Settings { level, strategy, ..self.settings };
+        Ok(())
     }
 
     /// Skips input up to the next full flush.
@@ -120,28 +128,28 @@ impl Codec {
     }
 
     pub fn is_at_sync_point(&mut self) -> bool {
-        self.direction == Direction::Inflate && unsafe { z::inflateSyncPoint(&mut *self.stream) } == 1
+        self.settings.direction == Direction::Inflate && unsafe { z::inflateSyncPoint(&mut *self.stream) } == 1
     }
 
     pub fn set_dictionary(&mut self, bytes: &[u8]) -> Outcome {
         let length = u32::try_from(bytes.len()).map_err(|_| Status::MISUSE)?;
-        Status::check(match self.direction {
+        Status::check(match self.settings.direction {
             Direction::Deflate => unsafe { z::deflateSetDictionary(&mut *self.stream, bytes.as_ptr(), length) },
             Direction::Inflate => unsafe { z::inflateSetDictionary(&mut *self.stream, bytes.as_ptr(), length) },
         })
     }
 
     pub fn reset(&mut self) -> Outcome {
-        Status::check(match self.direction {
+        Status::check(match self.settings.direction {
             Direction::Deflate => unsafe { z::deflateReset(&mut *self.stream) },
-            Direction::Inflate => unsafe { z::inflateReset(&mut *self.stream) },
+            Direction::Inflate => unsafe { z::inflateReset2(&mut *self.stream, self.settings.window_bits) },
         })
     }
 }
 
 impl Drop for Codec {
     fn drop(&mut self) {
-        match self.direction {
+        match self.settings.direction {
             Direction::Deflate => unsafe { z::deflateEnd(&mut *self.stream) },
             Direction::Inflate => unsafe { z::inflateEnd(&mut *self.stream) },
         };
@@ -171,7 +179,11 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    fn run(mut codec: Codec, mut input: &[u8], room: u32) -> Vec<u8> {
+    fn codec(direction: Direction, level: i32) -> Codec {
+        Codec::new(Settings { direction, window_bits: 15, level, memory_level: 8, strategy: 0 }).unwrap()
+    }
+
+    fn run(codec: &mut Codec, mut input: &[u8], room: u32) -> Vec<u8> {
         let mut output = Vec::new();
         while codec.step(&mut input, &mut output, room, z::Z_FINISH) != Err(Status::STREAM_END) {}
         output
@@ -181,8 +193,17 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
         #[test]
         fn any_room_gives_the_text_back(text in "[a-d]{0,600}", level in 0..10, room in 1..40u32) {
-            let packed = run(Codec::deflater(level, 15, 8, 0).unwrap(), text.as_bytes(), room);
-            prop_assert_eq!(run(Codec::inflater(15).unwrap(), &packed, room), text.as_bytes());
+            let packed = run(&mut codec(Direction::Deflate, level), text.as_bytes(), room);
+            prop_assert_eq!(run(&mut codec(Direction::Inflate, 0), &packed, room), text.as_bytes());
+        }
+
+        #[test]
+        fn earlier_work_leaves_no_trace(earlier in "[ab]{0,900}", text in "[ab]{0,300}", level in 0..10) {
+            let mut used = codec(Direction::Deflate, level);
+            run(&mut used, earlier.as_bytes(), 999);
+            used.reset().unwrap();
+            let expected = run(&mut codec(Direction::Deflate, level), text.as_bytes(), 999);
+            prop_assert_eq!(run(&mut used, text.as_bytes(), 999), expected);
         }
     }
 }

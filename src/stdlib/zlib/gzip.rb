@@ -58,6 +58,8 @@ module Zlib
     end
 
     def __set_encodings(options)
+      return @external = Encoding.default_external if options.empty?
+
       external, internal = options[:encoding].is_a?(String) ? options[:encoding].split(":") : options[:encoding]
       external = options[:external_encoding] || external
       internal = options[:internal_encoding] || internal
@@ -134,7 +136,7 @@ module Zlib
       @has_header = true
       @mtime ||= Time.now.to_i
       flags = (@name ? 8 : 0) | (@comment ? 16 : 0)
-      effort = { BEST_SPEED => 4, BEST_COMPRESSION => 2 }.fetch(@level, 0)
+      effort = @level == BEST_SPEED ? 4 : (@level == BEST_COMPRESSION ? 2 : 0)
       header = [31, 139, 8, flags, @mtime, effort, @os_code].pack("C4VC2")
       [@name, @comment].compact.each { |field| header.append_as_bytes(field, 0) }
       @stream.__put_back(header)

@@ -1,10 +1,10 @@
 //! Zlib::ZStream: a codec between a queue of input that it has not used and one of output that nobody has taken.
 
-use super::codec::{self, Codec, Direction, Status};
+use super::codec::{self, Codec, Direction, Settings, Status};
 use crate::builtins::io::system::Int;
 use crate::builtins::prelude::*;
 use libz_rs_sys as z;
-use std::cell::{RefCell, RefMut};
+use std::cell::{Cell, RefCell, RefMut};
 
 /// About what a codec's window and tables take.
 const CODEC_BYTES: usize = 128 * 1024;
@@ -35,6 +35,14 @@ impl Managed for ZStream {
     fn trace(&self, _: &mut Tracer) {}
 }
 
+/// The codec of each direction that was closed last. Setting up a new one takes longer than a short text does.
+#[derive(Default)]
+struct Spares([Cell<Option<Codec>>; 2]);
+
+impl Trace for Spares {
+    fn trace(&self, _: &mut Tracer) {}
+}
+
 #[cold]
 fn failure(status: Status, message: Option<String>) -> Error {
     let class = match status.0 {
@@ -61,9 +69,14 @@ impl ZStream {
             .map_err(|_| Error::new(sym!("Zlib::Error"), "stream is not ready"))
     }
 
-    fn start(&self, heap: &Heap, codec: Codec) {
-        heap.charge_external(CODEC_BYTES);
-        self.0.replace(Some(Open::new(codec)));
+    fn start(&self, heap: &Heap, settings: Settings) -> Result<()> {
+        let spare = heap.state::<Spares>().0[settings.direction as usize].take();
+        let codec = match spare.filter(|spare| spare.settings == settings) {
+            Some(mut spare) => spare.reset().map(|()| spare),
+            None => Codec::new(settings).inspect(|_| heap.charge_external(CODEC_BYTES)),
+        };
+        self.0.replace(Some(Open::new(codec?)));
+        Ok(())
     }
 }
 
@@ -87,13 +100,14 @@ impl Open {
     /// Runs until the input is used up, or else until `limit` bytes are ready, and says whether that stopped it.
     fn pump(&mut self, heap: &Heap, input: &mut &[u8], flush: i32, limit: usize) -> Result<bool> {
         self.output.drain(..std::mem::take(&mut self.taken));
-        let expected = if self.codec.direction == Direction::Deflate { input.len() / 2 } else { input.len() * 4 };
+        let expected =
+            if self.codec.settings.direction == Direction::Deflate { input.len() / 2 } else { input.len() * 4 };
         while self.output.len() < limit {
             let (given, before) = (*input, self.output.len());
             let room = expected.max(before).clamp(LEAST_ROOM, MOST_ROOM).min(limit - before);
             heap.check_size(before + room, 1)?;
             let outcome = self.codec.step(input, &mut self.output, room as u32, flush);
-            let plain = match self.codec.direction {
+            let plain = match self.codec.settings.direction {
                 Direction::Deflate => &given[..given.len() - input.len()],
                 Direction::Inflate => &self.output[before..],
             };
@@ -149,14 +163,14 @@ fn start_deflating(
     Opt(strategy): Opt<Option<Int>>,
 ) -> Result<()> {
     let level = or(level, z::Z_DEFAULT_COMPRESSION);
-    this.start(heap, Codec::deflater(level, or(window_bits, 15), or(memory_level, 8), or(strategy, 0))?);
-    Ok(())
+    let (window_bits, memory_level, strategy) = (or(window_bits, 15), or(memory_level, 8), or(strategy, 0));
+    this.start(heap, Settings { direction: Direction::Deflate, window_bits, level, memory_level, strategy })
 }
 
 #[method(Zlib::Inflate, "initialize")]
 fn start_inflating(heap: &Heap, this: Stream, Opt(window_bits): Opt<Option<Int>>) -> Result<()> {
-    this.start(heap, Codec::inflater(or(window_bits, 15))?);
-    Ok(())
+    let window_bits = or(window_bits, 15);
+    this.start(heap, Settings { direction: Direction::Inflate, window_bits, level: 0, memory_level: 0, strategy: 0 })
 }
 
 #[method(Zlib::ZStream, "initialize_copy")]
@@ -300,13 +314,15 @@ fn is_closed(this: Stream) -> bool {
 #[method(Zlib::ZStream, "close" | "end")]
 fn close(vm: &mut Vm, this: Stream) -> Result<()> {
     let is_unfinished = this.open()?.is_started;
-    this.0.take();
+    discard(vm, this);
     if is_unfinished { vm.warn_verbose("attempt to close unfinished zstream; reset forced.") } else { Ok(()) }
 }
 
 #[method(Zlib::ZStream, "__discard", leaf)]
-fn discard(this: Stream) {
-    this.0.take();
+fn discard(heap: &Heap, this: Stream) {
+    if let Some(Open { codec, .. }) = this.0.take() {
+        heap.state::<Spares>().0[codec.settings.direction as usize].set(Some(codec));
+    }
 }
 
 #[method(Zlib::ZStream, "reset", leaf)]

@@ -11,3 +11,6 @@ require "date"
 }.each { |text, format| p [Date._strptime(text, format).sort, DateTime.strptime(text, format).to_s] }
 "kept" =~ /e/
 p [Date.iso8601("2001-02-03"), DateTime.rfc3339("2001-02-03T04:05:06Z"), Date._strptime("x", "%Y"), (Date.parse("") rescue $!), $&]
+p Date._strptime("2001-02-03abc", "%F"), Date._strptime("3", "%-d"), Date._strptime("1500 MET DST 9.25", "%Q %Z %S.%N").sort
+p %w[2001-W05-6 010203T0405Z 2001-034 --02-03 2001-02-03x].map { Date._iso8601(_1).sort }, Date._jisx0301("H13.02.03").sort
+p Date._rfc2822("3 Feb 01 04:05 EST").sort, Date._httpdate("Saturday, 03-Feb-01 04:05:06 GMT").sort, Date.new(2001).strftime("%Y%")
