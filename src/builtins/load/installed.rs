@@ -212,13 +212,15 @@ pub fn explain_absence(heap: &Heap, feature: &Feature) -> &'static str {
 }
 
 /// Why a library that comes with CRuby is refused, although its Ruby half may be installed.
-pub fn refusal(feature: &Feature) -> Option<&'static str> {
-    match feature.stem() {
+/// A file of that name anywhere else is the program's own.
+pub fn refusal(feature: &Feature, found: Option<&Path>) -> Option<&'static str> {
+    let reason = match feature.stem() {
         b"openssl" => Some(" (Rutile does not include OpenSSL)"),
         b"mkmf" => Some(" (it builds C extensions, and C extensions are not supported)"),
         b"prism" => Some(" (its Ruby interface is a C extension, and C extensions are not supported)"),
         _ => None,
-    }
+    };
+    reason.filter(|_| found.and_then(Path::parent).is_none_or(is_library))
 }
 
 pub fn native_extension_error(heap: &Heap, path: &Path) -> Error {

@@ -4,6 +4,9 @@ use super::is_bytewise;
 use crate::builtins::prelude::*;
 use std::ops::Range;
 
+/// Lexers convert text to UTF-32 in order to index it in constant time.
+const UTF_32_WIDTH: usize = 4;
+
 #[inline(always)]
 fn is_valid_utf8(heap: &Heap, string: Str) -> bool {
     string.encoding() == Encoding::UTF_8 && string.is_valid(heap)
@@ -81,6 +84,8 @@ fn count_prefix(heap: &Heap, string: Str, length: usize) -> usize {
         let may_start = |&at: &usize| (bytes[at] >= 0xc2) & !is_lead(bytes[at + 1]);
         let starts = (0..length.saturating_sub(1)).filter(may_start);
         length - starts.map(|at| Encoding::UTF_8.char_len(&bytes[at..]) - 1).sum::<usize>()
+    } else if string.encoding().min_char_len() == UTF_32_WIDTH {
+        length.div_ceil(UTF_32_WIDTH)
     } else {
         string.encoding().chars(bytes).count()
     }
@@ -102,6 +107,8 @@ fn advance(heap: &Heap, string: Str, from: usize, chars: usize) -> Option<usize>
         Some(from + chars)
     } else if is_valid_utf8(heap, string) {
         Some(from + offset_utf8(bytes, chars)?)
+    } else if string.encoding().min_char_len() == UTF_32_WIDTH {
+        (chars <= bytes.len().div_ceil(UTF_32_WIDTH)).then(|| from + bytes.len().min(chars * UTF_32_WIDTH))
     } else {
         let mut rest = string.encoding().chars(bytes);
         (0..chars).try_fold(from, |at, _| Some(at + rest.next()?.len()))
