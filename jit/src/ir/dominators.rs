@@ -59,10 +59,4 @@ impl Dominators {
     pub fn preorder(&self) -> &[BlockId] {
         &self.preorder
     }
-
-    /// The block itself, then all that it dominates.
-    pub fn subtree(&self, block: BlockId) -> &[BlockId] {
-        let span = &self.spans[block.index()];
-        &self.preorder[span.start as usize..span.end as usize]
-    }
 }

@@ -114,10 +114,6 @@ impl Op {
         }
     }
 
-    pub const fn can_exit(self) -> bool {
-        self.has_state() && !matches!(self, Self::LoopEntry { .. })
-    }
-
     pub const fn has_result(self) -> bool {
         match self {
             Self::Call(_) => true,
@@ -140,13 +136,5 @@ impl Op {
                 | Self::GuardIndex
                 | Self::GuardFixnumRange
         )
-    }
-
-    /// Whether the collector may run.
-    pub const fn can_collect(self) -> bool {
-        match self {
-            Self::Call(call) => matches!(call.effects, Effects::Any),
-            _ => matches!(self, Self::Poll { .. }),
-        }
     }
 }
