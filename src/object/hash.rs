@@ -55,6 +55,22 @@ impl Probe {
     }
 }
 
+/// Notes a position in the first slot for its code that is empty, or whose entry `is_deleted`.
+///
+/// # Safety
+/// `index` must have `mask + 1` slots, one of them empty.
+#[inline(always)]
+unsafe fn enter((index, mask): (*mut u32, usize), code: HashCode, at: usize, is_deleted: impl Fn(usize) -> bool) {
+    let mut slot = code.0 as usize & mask;
+    // SAFETY: the mask keeps each slot within the index.
+    unsafe {
+        while *index.add(slot) != 0 && !is_deleted((*index.add(slot) as usize & mask) - 1) {
+            slot = (slot + 1) & mask;
+        }
+        *index.add(slot) = code.0 & !(mask as u32) | (at as u32 + 1);
+    }
+}
+
 impl Heap {
     #[inline]
     pub fn hash(&self) -> Hash {
@@ -246,18 +262,9 @@ impl Hash {
         unsafe {
             self.entries().add(at).write(entry);
             self.codes().add(at).write(code);
-            if let Some((index, mask)) = self.index() {
-                let mut slot = code.0 as usize & mask;
-                // Taking over a deleted entry's slot keeps a key that comes and goes from building up a long chain.
-                let has_deleted = self.len() < at;
-                let is_free = |slot: u32| {
-                    slot == 0 || has_deleted && (*self.entries().add((slot as usize & mask) - 1)).key.is_undefined()
-                };
-                while !is_free(*index.add(slot)) {
-                    slot = (slot + 1) & mask;
-                }
-                *index.add(slot) = code.0 & !(mask as u32) | (at as u32 + 1);
-            }
+            // Taking over a deleted entry's slot keeps a key that comes and goes from building up a long chain.
+            let is_deleted = |other| self.len() < at && (*self.entries().add(other)).key.is_undefined();
+            self.index().inspect(|&index| enter(index, code, at, is_deleted));
         }
         self.table(|table| (table.entries.length, table.size) = (at as u32 + 1, table.size + 1));
     }
@@ -284,15 +291,22 @@ impl Hash {
         self.refill(entries, codes, positions);
     }
 
-    /// Adds the entries of other storage, for which there is room.
+    /// Fills an empty table with the entries of other storage, for which there is room.
     #[inline(always)]
     fn refill(self, entries: *const Entry, codes: *const HashCode, positions: std::ops::Range<usize>) {
+        let (own_entries, own_codes, index, mut size) = (self.entries(), self.codes(), self.index(), 0);
         for at in positions {
             let (entry, code) = unsafe { (*entries.add(at), *codes.add(at)) };
             if !entry.key.is_undefined() {
-                self.push_within_capacity(code, entry);
+                unsafe {
+                    own_entries.add(size).write(entry);
+                    own_codes.add(size).write(code);
+                    index.inspect(|&index| enter(index, code, size, |_| false));
+                }
+                size += 1;
             }
         }
+        self.table(|table| (table.entries.length, table.size) = (size as u32, size as u32));
     }
 
     fn allocate_empty(self, heap: &Heap, capacity: usize) {

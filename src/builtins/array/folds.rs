@@ -2,8 +2,8 @@
 
 use crate::builtins::comparable::Orders;
 use crate::builtins::enumerable::{apply_operator, tally_one};
-use crate::builtins::numeric;
 use crate::builtins::prelude::*;
+use crate::builtins::{numeric, string};
 use std::cmp::Ordering;
 
 fn sum_fixnums(elements: &[Value]) -> Option<i128> {
@@ -123,7 +123,17 @@ fn extreme(vm: &mut Vm, array: Array, wanted: Ordering) -> Result<Value> {
     {
         return Ok(best);
     }
-    for element in (1..).map_while(|index| array.get(index)) {
+    let mut start = 1;
+    if let Some(mut text) = best.cast::<Str>().filter(|_| orders.known(vm, best, best).is_some()) {
+        for other in
+            array.as_slice(vm)[1..].iter().map_while(|one| one.cast().filter(|_| one.class_id() == ClassId::STRING))
+        {
+            text = if string::compare(vm, other, text) == wanted { other } else { text };
+            start += 1;
+        }
+        best = text.value();
+    }
+    for element in (start..).map_while(|index| array.get(index)) {
         let order = match orders.known(vm, element, best) {
             Some(order) => order,
             // Any Float beats NaN.

@@ -19,8 +19,6 @@ enum Column {
     Floats,
     /// Both, or bignums.
     Numbers,
-    /// Of one encoding, with at most eight bytes and no zero at the end.
-    ShortStrings(Encoding),
     Strings,
     Symbols,
     Arrays(Vec<Column>),
@@ -36,8 +34,7 @@ impl Column {
             Unpacked::String(string)
                 if key.class_id() == ClassId::STRING && string.encoding().is_ascii_compatible() =>
             {
-                let is_short = string.len() <= 8 && string.bytes(heap).last() != Some(&0);
-                if is_short { Self::ShortStrings(string.encoding()) } else { Self::Strings }
+                Self::Strings
             }
             Unpacked::Symbol(_) => Self::Symbols,
             Unpacked::Array(array) if key.class_id() == ClassId::ARRAY && depth < MAX_DEPTH => {
@@ -52,10 +49,6 @@ impl Column {
             _ => return None,
         };
         match self {
-            Self::ShortStrings(ours) if matches!(kind, Self::ShortStrings(theirs) if theirs == *ours) => {}
-            Self::ShortStrings(_) | Self::Strings if matches!(kind, Self::ShortStrings(_) | Self::Strings) => {
-                *self = Self::Strings;
-            }
             _ if std::mem::discriminant(self) == std::mem::discriminant(&kind) => {}
             Self::Empty => *self = kind,
             _ if self.is_numeric() && kind.is_numeric() => *self = Self::Numbers,
@@ -89,7 +82,7 @@ impl Column {
     }
 
     fn has_exact_ranks(&self) -> bool {
-        matches!(self, Self::Fixnums | Self::Floats | Self::ShortStrings(_))
+        matches!(self, Self::Fixnums | Self::Floats)
     }
 }
 
@@ -155,24 +148,25 @@ fn sorted(heap: &Heap, elements: &[Value], keys: &[Value], column: &Column, coun
     let entry = |(index, &key)| Entry::from(column.rank(heap, key) ^ flip) << 64 | Entry::from(index as u64 ^ flip);
     let index = |entry: &Entry| (*entry as u64 ^ flip) as usize;
     let entries = keys.iter().enumerate().map(entry);
-    let entries = if column.has_exact_ranks() && count == keys.len() && count > 256 {
-        // Equal ranks are then passed over together, however many there are.
+    let by_key = |a: &Entry, b: &Entry| {
+        let order = compare_keys(heap, keys[index(a)], keys[index(b)]);
+        if descending { order.reverse() } else { order }
+    };
+    let entries = if count == keys.len() && count > 32 {
+        // Stable sorts pass over equal ranks, and then over equal keys, together.
         let mut entries: SmallVec<_> = entries.collect();
         if descending {
             entries.reverse();
         }
         entries.sort_by_key(|entry| (entry >> 64) as u64);
+        if !column.has_exact_ranks() {
+            entries.chunk_by_mut(|a, b| a >> 64 == b >> 64).for_each(|ties| ties.sort_by(by_key));
+        }
         entries
     } else if column.has_exact_ranks() {
         least_entries(entries, count, Entry::cmp)
     } else {
-        least_entries(entries, count, |a, b| {
-            if a >> 64 != b >> 64 {
-                return a.cmp(b);
-            }
-            let order = compare_keys(heap, keys[index(a)], keys[index(b)]);
-            if descending { order.reverse() } else { order }.then(a.cmp(b))
-        })
+        least_entries(entries, count, |a, b| if a >> 64 == b >> 64 { by_key(a, b).then(a.cmp(b)) } else { a.cmp(b) })
     };
     heap.array_from(entries.iter().map(|entry| elements[index(entry)]))
 }

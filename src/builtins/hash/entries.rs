@@ -200,8 +200,8 @@ pub(super) fn add_all(vm: &mut Vm, hash: Hash, source: Hash) -> Result<()> {
         hash.replace(vm, source);
         return Ok(());
     }
-    if source.len() > hash.capacity() && !hash.is_iterating() {
-        hash.reserve(vm, source.len() - hash.len());
+    if source.len() > 8 && hash != source && !hash.is_iterating() {
+        hash.reserve(vm, source.len());
     }
     source.iter().try_for_each(|(key, value)| vm.hash_set(hash, key, value))
 }

@@ -124,13 +124,13 @@ class Hash
 
     renames = Primitive.is_undefined(renames) ? nil : Primitive.to_hash(renames)
     Primitive.check_frozen(self)
-    new_keys = Primitive.hash_empty_like(self)
+    new_keys = compare_by_identity? ? Primitive.hash_empty_like(self) : Primitive.hash_new(Primitive.hash_size(self))
     Primitive.hash_copy(self).each_pair do |key, value|
       renamed = renames ? Primitive.hash_lookup(renames, key) : Primitive.undefined
       renamed = block_given? ? yield(key) : key if Primitive.is_undefined(renamed)
-      __delete(key) unless new_keys.key?(key)
+      __delete(key) if Primitive.is_undefined(Primitive.hash_lookup(new_keys, key))
       __store(renamed, value)
-      Primitive.hash_store(new_keys, renamed, true)
+      Primitive.set_insert(new_keys, renamed)
     end
     self
   end

@@ -9,7 +9,7 @@ use dashu_int::ops::DivRem;
 use std::io::Write;
 
 /// The lengths of the shorter factor at which the vector unit wins. Beyond them `dashu`'s transforms do.
-const VECTOR_WORDS: std::ops::Range<usize> = 20..30_000;
+const VECTOR_WORDS: std::ops::Range<usize> = 16..6000;
 const KARATSUBA_WORDS: usize = 500;
 const _: () = assert!(KARATSUBA_WORDS <= vector_product::MAX_WORDS);
 /// Up to this length, quotients and digits are found word by word.
@@ -86,11 +86,13 @@ struct Scales {
     /// How many digits fit in a word.
     per_word: usize,
     powers: Vec<UBig>,
+    /// By level, for Barrett's division. Zero until it is wanted.
+    reciprocals: Vec<UBig>,
 }
 
 impl Scales {
     fn new(radix: u32) -> Self {
-        Self { radix, per_word: u64::MAX.ilog(radix.into()) as usize, powers: Vec::new() }
+        Self { radix, per_word: u64::MAX.ilog(radix.into()) as usize, powers: Vec::new(), reciprocals: Vec::new() }
     }
 
     fn digits(&self, level: usize) -> usize {
@@ -105,15 +107,38 @@ impl Scales {
         &self.powers[level]
     }
 
+    fn divide(&mut self, number: UBig, level: usize) -> (UBig, UBig) {
+        let words = length(self.power(level));
+        let power = &self.powers[level];
+        // The top levels divide too seldom to pay for a reciprocal.
+        if level + 2 >= self.powers.len() || length(&number) > 2 * words || vector_product::multiplier().is_none() {
+            return div_rem(number, power);
+        }
+        self.reciprocals.resize(self.powers.len(), UBig::ZERO);
+        if self.reciprocals[level].is_zero() {
+            self.reciprocals[level] = div_rem(UBig::ONE << (128 * words), power).0;
+        }
+        let estimate = product(&number.as_words()[words - 1..], self.reciprocals[level].as_words());
+        let mut quotient = estimate >> (64 * (words + 1));
+        let mut rest = number - times(&quotient, power);
+        while rest >= *power {
+            (quotient, rest) = (quotient + UBig::ONE, rest - power);
+        }
+        (quotient, rest)
+    }
+
     fn write(&mut self, out: &mut Vec<u8>, number: UBig, width: usize) {
         if length(&number) <= PLAIN_WORDS {
             let start = out.len();
-            write!(out, "{}", number.in_radix(self.radix as u8)).expect("a Vec takes any write");
+            match self.radix {
+                10 => write_decimal(out, number.as_words()),
+                radix => write!(out, "{}", number.in_radix(radix as u8)).expect("a Vec takes any write"),
+            }
             out.splice(start..start, std::iter::repeat_n(b'0', width.saturating_sub(out.len() - start)));
             return;
         }
         let level = (length(&number) * 3 / 2 / PLAIN_WORDS).ilog2() as usize;
-        let (high, low) = div_rem(number, self.power(level));
+        let (high, low) = self.divide(number, level);
         self.write(out, high, width.saturating_sub(self.digits(level)));
         self.write(out, low, self.digits(level));
     }
@@ -135,9 +160,48 @@ impl Scales {
     }
 }
 
-/// `radix` is in `2..=36`.
+/// Divides two words by `10**19`, of which the upper is less, by Möller and Granlund's reciprocal.
+#[inline(always)]
+fn divide_by_decimal_word(high: u64, low: u64) -> (u64, u64) {
+    const DIVISOR: u64 = 10_u64.pow(19);
+    const RECIPROCAL: u128 = u128::MAX / DIVISOR as u128 - (1 << 64);
+    let estimate = (RECIPROCAL * u128::from(high)).wrapping_add(u128::from(high) << 64 | u128::from(low));
+    let quotient = ((estimate >> 64) as u64).wrapping_add(1);
+    let rest = low.wrapping_sub(quotient.wrapping_mul(DIVISOR));
+    let excess = u64::from(rest > estimate as u64).wrapping_neg();
+    let (quotient, rest) = (quotient.wrapping_add(excess), rest.wrapping_add(DIVISOR & excess));
+    if rest >= DIVISOR { (quotient + 1, rest - DIVISOR) } else { (quotient, rest) }
+}
+
+/// For up to [`PLAIN_WORDS`]. Zero has no digits.
+fn write_decimal(out: &mut Vec<u8>, words: &[u64]) {
+    // Each sweep divides several times over, so that the processor has that many chains to work on.
+    const DEPTH: usize = 4;
+    let mut words = smallvec::SmallVec::<[u64; PLAIN_WORDS]>::from_slice(words);
+    let mut text = [b'0'; (PLAIN_WORDS + 2 * DEPTH) * 19];
+    let mut start = text.len();
+    while !words.is_empty() {
+        let mut rests = [0; DEPTH];
+        for word in words.iter_mut().rev() {
+            rests.iter_mut().for_each(|rest| (*word, *rest) = divide_by_decimal_word(*rest, *word));
+        }
+        words.truncate(words.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1));
+        for rest in rests {
+            let mut buffer = itoa::Buffer::new();
+            let digits = buffer.format(rest).as_bytes();
+            text[start - digits.len()..start].copy_from_slice(digits);
+            start -= 19;
+        }
+    }
+    let zeros = text[start..].iter().take_while(|&&digit| digit == b'0').count();
+    out.extend_from_slice(&text[start + zeros..]);
+}
+
+/// `radix` is in `2..=36`, and the number is not zero.
 pub fn write_digits(out: &mut Vec<u8>, words: &[u64], radix: u32) {
-    if !matches!(radix, 2 | 4 | 16) {
+    if radix == 10 && words.len() <= PLAIN_WORDS {
+        return write_decimal(out, words);
+    } else if !matches!(radix, 2 | 4 | 16) {
         return Scales::new(radix).write(out, UBig::from_words(words), 0);
     }
     let bits = radix.ilog2();
@@ -179,7 +243,7 @@ mod tests {
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::with_cases(96) })]
         #[test]
-        fn everything_agrees_with_dashu(a in magnitudes(), b in magnitudes(), radix in 2..=36_u32) {
+        fn everything_agrees_with_dashu(a in magnitudes(), b in magnitudes(), radix in prop_oneof![Just(10), 2..=36_u32]) {
             let whole = times(&a, &b);
             prop_assert_eq!(&whole, &(&a * &b));
             prop_assert_eq!(power(&a, 3), a.pow(3));

@@ -3,14 +3,17 @@
 /// The most words that the shorter factor may have, so that a column's sum fits in 64 bits.
 pub const MAX_WORDS: usize = 1024;
 
+/// From the longer and the shorter factor to their product.
+type Multiplier = fn(&[u64], &[u64]) -> Vec<u64>;
+
 #[cfg(not(target_arch = "x86_64"))]
-pub fn multiplier() -> Option<fn(&[u64], &[u64]) -> Vec<u64>> {
+pub fn multiplier() -> Option<Multiplier> {
     None
 }
 
-/// The function from the longer and the shorter factor to their product, if this processor has the instructions.
+/// `None` unless this processor has the instructions.
 #[cfg(target_arch = "x86_64")]
-pub fn multiplier() -> Option<fn(&[u64], &[u64]) -> Vec<u64>> {
+pub fn multiplier() -> Option<Multiplier> {
     // SAFETY: the feature, which implies AVX-512F, has just been found.
     is_x86_feature_detected!("avx512ifma").then_some(|long, short| unsafe { ifma::product(long, short) })
 }

@@ -195,23 +195,24 @@ pub(super) fn decode_uu(text: &mut &[u8]) -> Vec<u8> {
 
 /// From a malformed escape on, the text is kept as it is.
 pub(super) fn decode_quoted(mut text: &[u8]) -> Vec<u8> {
-    let mut out = Vec::with_capacity(text.len());
+    let (mut out, mut length) = (vec![0; text.len()], 0);
     let digit = |&byte: &u8| crate::builtins::numeric::digit_value(byte, 16);
     loop {
-        text = match text {
-            [b'=', b'\n', rest @ ..] | [b'=', b'\r', b'\n', rest @ ..] => rest,
-            [b'=', high, low, rest @ ..] => {
-                let Some((high, low)) = digit(high).zip(digit(low)) else { break };
-                out.push((high << 4 | low) as u8);
-                rest
+        (out[length], text) = match text {
+            [] => break,
+            [byte, rest @ ..] if *byte != b'=' => (*byte, rest),
+            [_, high, low, rest @ ..] if let Some((high, low)) = digit(high).zip(digit(low)) => {
+                ((high << 4 | low) as u8, rest)
             }
-            [] | [b'=', ..] => break,
-            [byte, rest @ ..] => {
-                out.push(*byte);
-                rest
+            [_, b'\n', rest @ ..] | [_, b'\r', b'\n', rest @ ..] => {
+                text = rest;
+                continue;
             }
+            _ => break,
         };
+        length += 1;
     }
+    out.truncate(length);
     out.extend(text);
     out
 }

@@ -50,7 +50,7 @@ pub fn fill_table(vm: &mut Vm, table: Hash, elements: Array, add: impl Fn(&mut V
     Ok(())
 }
 
-/// Adds to an empty table the keys of `source` that are in `other`, or if `wanted` is false are not.
+/// Adds to a table that lacks them the keys of `source` that are in `other`, or if `wanted` is false are not.
 #[primitive]
 fn set_sift(vm: &mut Vm, table: Hash, source: Hash, other: Hash, wanted: bool) -> Result<()> {
     table.set_compares_by_identity(source.compares_by_identity());

@@ -166,6 +166,12 @@ class Set
   alias intersection &
 
   def ^(other)
+    if __plain_pair?(other)
+      result = __sifted(@table, other.__table, false)
+      Primitive.set_sift(result.__table, other.__table, @table, false)
+      return result
+    end
+
     result = dup
     other = __new_set.merge(other) unless Primitive.is_a(other, Set)
     other.each { |element| result.add?(element) || result.delete(element) }

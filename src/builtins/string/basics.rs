@@ -161,21 +161,21 @@ fn is_eql(heap: &Heap, this: Str, other: Value) -> bool {
 }
 
 /// `String#<=>`
-#[inline]
+#[inline(always)]
 pub fn compare(heap: &Heap, a: Str, b: Str) -> Ordering {
     let (ours, theirs) = (a.bytes(heap), b.bytes(heap));
     let order = match ours.first_chunk().zip(theirs.first_chunk()) {
         Some((&ours, &theirs)) => u64::from_be_bytes(ours).cmp(&u64::from_be_bytes(theirs)),
-        None => ours
-            .iter()
-            .zip(theirs)
-            .map(|(a, b)| a.cmp(b))
-            .find(|order| order.is_ne())
-            .unwrap_or(ours.len().cmp(&theirs.len())),
+        None => ours.first().cmp(&theirs.first()),
     };
-    let order = order.then_with(|| if ours.len() < 8 { Ordering::Equal } else { ours.cmp(theirs) });
+    order.then_with(|| compare_whole(heap, a, b))
+}
+
+#[inline(never)]
+fn compare_whole(heap: &Heap, a: Str, b: Str) -> Ordering {
     let is_same_kind = || a.encoding() == b.encoding() || a.equals(heap, b);
-    order.then_with(|| if is_same_kind() { Ordering::Equal } else { a.encoding().0.cmp(&b.encoding().0) })
+    let by_encoding = || if is_same_kind() { Ordering::Equal } else { a.encoding().0.cmp(&b.encoding().0) };
+    a.bytes(heap).cmp(b.bytes(heap)).then_with(by_encoding)
 }
 
 #[method(String, "<=>")]

@@ -9,6 +9,16 @@ crate::core_library!("cgi/escape", "cgi.rb");
 const ENTITIES: [(u8, &[u8]); 5] =
     [(b'&', b"&amp;"), (b'<', b"&lt;"), (b'>', b"&gt;"), (b'"', b"&quot;"), (b'\'', b"&#39;")];
 
+/// After the first few bytes, it looks at sixteen at once.
+#[inline(always)]
+fn find(bytes: &[u8], is_special: impl Fn(u8) -> bool) -> Option<usize> {
+    bytes.iter().take(8).position(|&byte| is_special(byte)).or_else(|| {
+        let is_plain = |chunk: &&[u8; 16]| !chunk.iter().fold(false, |any, &byte| any | is_special(byte));
+        let skipped = bytes.as_chunks().0.iter().take_while(is_plain).count() * 16;
+        Some(skipped + bytes[skipped..].iter().position(|&byte| is_special(byte))?)
+    })
+}
+
 /// A copy in which `replace` has written what each special byte starts; it answers how many bytes that took.
 #[inline]
 fn rewrite(
@@ -18,7 +28,7 @@ fn rewrite(
     replace: impl Fn(Str, &[u8]) -> usize,
 ) -> Result<Str> {
     let (mut rest, out) = (text.bytes(heap), heap.string_with_capacity(text.len() + 16, text.encoding()));
-    while let Some(at) = rest.iter().position(|&byte| is_special(byte)) {
+    while let Some(at) = find(rest, &is_special) {
         string::check_length(heap, out.len() + rest.len() + 8)?;
         out.extend(heap, &rest[..at]);
         rest = &rest[at + replace(out, &rest[at..])..];
@@ -43,7 +53,8 @@ fn escape_html(vm: &mut Vm, text: Str) -> Result<Str> {
         rewrite(
             heap,
             text,
-            |byte| matches!(byte, b'&' | b'<' | b'>' | b'"' | b'\''),
+            // `&` and `'` differ in one bit, as do `<` and `>`.
+            |byte| (byte | 1 == b'\'') | (byte | 2 == b'>') | (byte == b'"'),
             |out, rest| {
                 ENTITIES.iter().filter(|entity| entity.0 == rest[0]).for_each(|entity| out.extend(heap, entity.1));
                 1
