@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 const MIN_NURSERY: usize = 2 << 20;
 const MAX_NURSERY: usize = 64 << 20;
 const NURSERY_PER_SURVIVOR: usize = 16;
+const LARGE_ALLOWANCE: usize = 8 << 20;
 const MIN_OLD_LIMIT: usize = 3 << 20;
 /// Cells with destructors hold memory and descriptors that pacing cannot see.
 const MIN_FINALIZABLE_LIMIT: usize = 20_000;
@@ -50,6 +51,8 @@ pub(super) struct Pacing {
     nursery: usize,
     /// In the gaps of blocks that minor collections have passed over.
     stranded: usize,
+    /// Of the large cells that have become old since the last full collection.
+    promoted_large: usize,
     old_limit: usize,
     finalizable_limit: usize,
     stats: Stats,
@@ -62,6 +65,7 @@ impl Default for Pacing {
             allocated: 0,
             nursery: MIN_NURSERY,
             stranded: 0,
+            promoted_large: 0,
             old_limit: MIN_OLD_LIMIT,
             finalizable_limit: MIN_FINALIZABLE_LIMIT,
             stats: Stats::default(),
@@ -71,6 +75,12 @@ impl Default for Pacing {
 }
 
 impl Pacing {
+    /// A large buffer fills the nursery alone and so is nearly always caught in use, however short its life. Without
+    /// an allowance for those, every other one would bring a full collection.
+    fn is_full_due(&self) -> bool {
+        self.stats.old_bytes + self.stranded > self.old_limit + self.promoted_large.min(LARGE_ALLOWANCE)
+    }
+
     pub fn old_bytes(&self) -> usize {
         self.stats.old_bytes
     }
@@ -95,7 +105,7 @@ impl Space {
         self.is_collecting.store(true, Relaxed);
         let state = &mut *self.state.borrow_mut();
         let full = collection == Collection::Full
-            || state.pacing.stats.old_bytes + state.pacing.stranded > state.pacing.old_limit
+            || state.pacing.is_full_due()
             || state.old_finalizable > state.pacing.finalizable_limit;
         self.close_runs(state);
         if full {
@@ -183,8 +193,13 @@ impl State {
         }
         for address in std::mem::take(&mut self.young_large) {
             let large = &self.large[&address];
-            self.pacing.stats.old_cells += u64::from(large.marked.get());
-            if large.marked.get() { promoted += large.size } else { self.free_large(address) }
+            if large.marked.get() {
+                promoted += large.size;
+                self.pacing.stats.old_cells += 1;
+                self.pacing.promoted_large += if large.size >= MIN_NURSERY / 8 { large.size } else { 0 };
+            } else {
+                self.free_large(address);
+            }
         }
         self.pacing.stats.old_bytes += promoted;
         self.pacing.stats.freed_cells = self.allocated_cells.saturating_sub(self.pacing.stats.old_cells);
@@ -205,7 +220,7 @@ impl State {
             return;
         }
         pacing.stats.full_collections += 1;
-        pacing.stranded = 0;
+        (pacing.stranded, pacing.promoted_large) = (0, 0);
         let has_shrunk = pacing.old_limit > MAX_NURSERY.max(old_bytes * 4);
         pacing.old_limit = (old_bytes * 2).max(MIN_OLD_LIMIT);
         pacing.finalizable_limit = (self.old_finalizable * 2).max(MIN_FINALIZABLE_LIMIT);

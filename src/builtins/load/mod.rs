@@ -155,8 +155,12 @@ pub fn require(vm: &mut Vm, name: Str) -> Result<bool> {
     }
     match resolve_anywhere(vm, &feature)? {
         Resolution::Loaded => Ok(false),
-        Resolution::File(path) if let Some(reason) = installed::refusal(&feature, Some(&path)) => Err(load_error(vm, name, reason)),
-        Resolution::Missing if let Some(reason) = installed::refusal(&feature, None) => Err(load_error(vm, name, reason)),
+        Resolution::File(path) if let Some(reason) = installed::refusal(&feature, Some(&path)) => {
+            Err(load_error(vm, name, reason))
+        }
+        Resolution::Missing if let Some(reason) = installed::refusal(&feature, None) => {
+            Err(load_error(vm, name, reason))
+        }
         Resolution::File(path) => {
             let is_new = require_file(vm, &path)?;
             if is_new && feature.fallback_library() == Some("rutile/fallback/pp") {

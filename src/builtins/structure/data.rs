@@ -69,7 +69,7 @@ fn position(vm: &mut Vm, members: &Members, mut key: Value) -> Result<(Value, Op
 fn initialize(vm: &mut Vm, this: Value, Rest(arguments): Rest) -> Result<()> {
     vm.check_frozen(this)?;
     let members = members_of(vm, this)?;
-    super::shortcuts::count_instance(vm, Family::Data, &members);
+    super::shortcuts::count_instance(vm, Family::Data, &members, true);
     let keywords = match arguments {
         [] => vm.hash(),
         [only] if let Some(keywords) = only.cast::<Hash>() => keywords,

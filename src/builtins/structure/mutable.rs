@@ -44,7 +44,7 @@ fn inspect_class(heap: &Heap, class: Class) -> String {
 fn initialize(vm: &mut Vm, this: Value, arguments: Args) -> Result<()> {
     vm.check_frozen(this)?;
     let (members, values) = (members_of(vm, this)?, arguments.values);
-    super::shortcuts::count_instance(vm, Family::Struct, &members);
+    super::shortcuts::count_instance(vm, Family::Struct, &members, arguments.keywords);
     let only_hash = if let [only] = values { only.cast::<Hash>() } else { None };
     let keywords = match members.keyword_init {
         Some(true) if !values.is_empty() => Some(only_hash.ok_or_else(|| Error::arity(values.len(), 0, Some(0)))?),

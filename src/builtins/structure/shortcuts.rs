@@ -51,11 +51,9 @@ impl Template {
         text
     }
 
-    fn initialize(&self, family: Family, keyword_init: Option<bool>) -> Option<String> {
-        let (parameters, assignments) = match (family, keyword_init) {
-            (Family::Struct, None | Some(false)) => {
-                (self.each("_v%i = nil", ", ") + ", **nil", self.each("@m%i = _v%i", "; "))
-            }
+    fn initialize(&self, family: Family, by_name: bool) -> Option<String> {
+        let (parameters, assignments) = match (family, by_name) {
+            (Family::Struct, false) => (self.each("_v%i = nil", ", ") + ", **nil", self.each("@m%i = _v%i", "; ")),
             _ if self.keywords.is_none() => return None,
             (Family::Struct, _) => (self.each("%k: nil", ", "), self.each("@m%i = %k", "; ")),
             (Family::Data, _) => (self.each("%k:", ", "), self.each("@m%i = %k", "; ") + "; Primitive.freeze(self)"),
@@ -159,18 +157,19 @@ pub(super) fn install(vm: &mut Vm, class: Class, family: Family, members: Gc<Mem
     Ok(())
 }
 
-/// Called for each instance that a general method makes.
+/// Called for each instance that a general method makes. A Struct that takes its members either way gets the shortcut
+/// for the way in which it is being given them.
 #[inline]
-pub(super) fn count_instance(vm: &mut Vm, family: Family, members: &Members) {
+pub(super) fn count_instance(vm: &mut Vm, family: Family, members: &Members, by_name: bool) {
     match members.awaiting_shortcuts.take() {
-        Some((classes, ..=1)) => fill(vm, classes, family, members),
+        Some((classes, ..=1)) => fill(vm, classes, family, members, by_name),
         Some((classes, missing)) => members.awaiting_shortcuts.set(Some((classes, missing - 1))),
         None => {}
     }
 }
 
 #[cold]
-fn fill(vm: &mut Vm, [class, module, constructors]: [Class; 3], family: Family, members: &Members) {
+fn fill(vm: &mut Vm, [class, module, constructors]: [Class; 3], family: Family, members: &Members, by_name: bool) {
     let (template, parent) = (Template::new(vm, members), class.superclass.get().unwrap_or(class));
     if family == Family::Data
         && let Some(source) = template.data_new()
@@ -181,7 +180,7 @@ fn fill(vm: &mut Vm, [class, module, constructors]: [Class; 3], family: Family, 
     let values = template.each("@m%i", ", ");
     let listing = if family == Family::Struct { sym!("to_a") } else { sym!("deconstruct") };
     let definitions = [
-        (sym!("initialize"), template.initialize(family, members.keyword_init)),
+        (sym!("initialize"), template.initialize(family, members.keyword_init.unwrap_or(by_name))),
         (sym!("=="), Some(template.equals())),
         (listing, Some(format!("def {} = [{values}]", vm.symbols.text(listing)))),
         (sym!("with"), template.with().filter(|_| family == Family::Data)),

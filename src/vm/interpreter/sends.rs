@@ -3,11 +3,11 @@
 use super::stack::Stack;
 use crate::heap::{ClassId, Value};
 use crate::iseq::{CallFlags, CallId, Insn, Label};
-use crate::object::{Class, Heap, Symbol};
+use crate::object::{Body, Class, Heap, Symbol};
 use crate::sym;
 use crate::vm::profile::SendCache;
 use crate::vm::site::Caller;
-use crate::vm::{Args, Frame, Proc, Result, Seen, Site, Slot, Target, Types, Vm};
+use crate::vm::{Args, Frame, MethodContext, Proc, Result, Seen, Site, Slot, Target, Types, Vm};
 
 /// `operands` start with the receiver.
 #[inline(always)]
@@ -147,9 +147,9 @@ pub(super) fn allocate_for_new(vm: &mut Vm, frame: &Frame, fallback: Label, stac
 impl Target {
     #[inline]
     pub fn is_class_new(&self) -> bool {
+        // A Struct class has a copy of it.
+        let is_new = |method: MethodContext| method.name == sym!("new") && method.owner.id == Heap::CLASS_CLASS;
         !self.is_protected.get()
-            && self.method.get().is_some_and(|method| {
-                method.is_builtin && method.original_name == sym!("new") && method.owner.id == Heap::CLASS_CLASS
-            })
+            && matches!(self.body(), Some(Body::Code(code)) if code.is_core && code.method.is_some_and(is_new))
     }
 }

@@ -261,7 +261,8 @@ impl Target {
         }
     }
 
-    fn body(&self) -> Option<Body> {
+    #[inline]
+    pub(in crate::vm) fn body(&self) -> Option<Body> {
         self.method.get().map(|method| method.body.get())
     }
 
