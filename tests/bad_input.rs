@@ -220,7 +220,6 @@ fn huge_sizes() {
         ["a"].pack("a#{2**40}") => NoMemoryError
         Time.at(0).strftime("%2000000000Y") => Errno::ERANGE
         Random.bytes(2**40) => NoMemoryError
-        File.open("/dev/zero").read(2**40) => NoMemoryError
         Regexp.new("a{100001}") => RegexpError
         Regexp.new("((a{1000}){1000}){1000}").match?("a") => RegexpError | fine
         Marshal.load("\4\b[\4\xff\xff\xff\x7f") => ArgumentError
@@ -305,6 +304,7 @@ fn memory_that_fills() {
         s = "x" * 100_000; s.gsub("x", s) => NoMemoryError
         s = "x" * 100_000; s.gsub(/x/) { s } => NoMemoryError
         require "stringio"; io = StringIO.new; piece = "x" * 1000; loop { io << piece } => NoMemoryError
+        File.open("/dev/zero").read(2**40) => NoMemoryError
         File.read("/dev/zero") => NoMemoryError
         File.open("/dev/zero").gets => NoMemoryError
         a = []; loop { a << 1 } => NoMemoryError

@@ -21,6 +21,8 @@ const PLAIN_STYLE: c_int = 1;
 
 /// Beyond this many errors only the first is shown: laying them all out takes quadratic time.
 const MOST_ERRORS_SHOWN: usize = 200;
+/// The same goes for errors that quote very long lines.
+const MOST_BYTES_SHOWN: usize = 16 << 10;
 
 #[derive(Clone, Debug)]
 pub struct SyntaxError {
@@ -75,15 +77,16 @@ impl Tree<'_> {
             if count == 0 {
                 return None;
             }
-            if count > MOST_ERRORS_SHOWN {
+            let shown = (count <= MOST_ERRORS_SHOWN)
+                .then(|| written(|buffer| pm_errors_format(self.parser, buffer, PLAIN_STYLE)));
+            let Some((text, level)) = shown.filter(|(text, _)| text.len() <= MOST_BYTES_SHOWN) else {
                 let (line, first) = self.describe(pm_parser_errors_first(self.parser));
                 return Some(SyntaxError::at(
                     path,
                     line,
                     &format!("syntax errors found: {first}, and {} more", count - 1),
                 ));
-            }
-            let (text, level) = written(|buffer| pm_errors_format(self.parser, buffer, PLAIN_STYLE));
+            };
             let kind = match level {
                 pm_error_level_t::PM_ERROR_LEVEL_ARGUMENT => SyntaxErrorKind::Argument,
                 pm_error_level_t::PM_ERROR_LEVEL_LOAD => SyntaxErrorKind::Load,

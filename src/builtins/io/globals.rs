@@ -131,12 +131,18 @@ pub fn flush_standard_output(vm: &mut Vm) -> Result<()> {
 
 /// Writes out what every stream holds, before the process is copied, replaced or ended.
 pub fn flush_all(heap: &Heap) {
-    for writer in heap.state::<Globals>().writers.borrow().iter().filter_map(Weak::upgrade) {
-        writer.flush_without_waiting_for_threads();
-    }
+    flush_each(heap);
 }
 
+/// Answers the numbers of the errors.
+fn flush_each(heap: &Heap) -> Vec<i32> {
+    let globals = heap.state::<Globals>();
+    let writers = globals.writers.borrow();
+    writers.iter().filter_map(|writer| writer.upgrade()?.flush_without_waiting_for_threads().err()).collect()
+}
+
+/// A program whose output was lost to a full disk must not seem to have succeeded.
 fn flush_at_exit(vm: &mut Vm) -> Result<()> {
-    flush_all(vm);
-    Ok(())
+    let full = flush_each(vm).into_iter().find(|errno| [libc::ENOSPC, libc::EDQUOT].contains(errno));
+    full.map_or(Ok(()), |errno| Err(Error::errno(errno, "while writing the last output")))
 }

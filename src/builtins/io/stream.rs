@@ -46,7 +46,7 @@ pub struct Descriptor {
 
 impl Descriptor {
     /// Nobody is left to hear of a failure.
-    pub fn flush_without_waiting_for_threads(&self) {
+    pub fn flush_without_waiting_for_threads(&self) -> std::result::Result<(), i32> {
         let output = self.output.take();
         let mut rest = &output[..];
         while !rest.is_empty() {
@@ -54,15 +54,16 @@ impl Descriptor {
                 Ok(count) => rest = &rest[count..],
                 Err(libc::EAGAIN) => drop(is_ready(self.fd.get(), libc::POLLOUT, -1)),
                 Err(libc::EINTR) => {}
-                Err(_) => break,
+                Err(errno) => return Err(errno),
             }
         }
+        Ok(())
     }
 }
 
 impl Drop for Descriptor {
     fn drop(&mut self) {
-        self.flush_without_waiting_for_threads();
+        _ = self.flush_without_waiting_for_threads();
         if self.closes_itself.get() && self.fd.get() > libc::STDERR_FILENO {
             // SAFETY: nothing else uses the descriptor.
             unsafe { libc::close(self.fd.get()) };
