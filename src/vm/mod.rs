@@ -97,7 +97,7 @@ pub struct Vm {
     pub(crate) call_threshold: u32,
     missing: Missing,
     globals: Table<Gc<Global>>,
-    /// Weak during a census.
+    /// Weak in a full collection, since their call sites keep classes alive.
     symbol_procs: std::cell::RefCell<foldhash::HashMap<Symbol, Proc>>,
     library: core_library::Registry,
     /// Compiled code and other fibers reach the VM by its address, so a `&mut Vm` must not be taken to be unique.
@@ -161,7 +161,7 @@ impl Vm {
         tracer.visit(&self.at_exit);
         tracer.visit(&self.scheduler);
         self.globals.iter().for_each(|(&name, &global)| tracer.visit(&(name, global)));
-        if !tracer.takes_census() {
+        if !tracer.is_full() {
             self.symbol_procs.borrow().values().for_each(|closure| tracer.visit(closure));
         }
     }
