@@ -45,8 +45,11 @@ fn memory_is_steady_for_ten_minutes() {
 
 #[test]
 fn dead_machine_code_is_freed() {
-    let code = "600.times { |n| eval(\"proc { |x| (1..x).sum { _1 * #{n} } }\").call(3000); GC.start if n % 50 == 0 }
-        p RubyVM::JIT.stats[:code_bytes] > 2 << 20";
+    let code = "evaluations = (1..20_000).find do |n|
+          eval(\"proc { |x| (1..x).sum { _1 * #{n} } }\").call(3000)
+          RubyVM::JIT.stats[:code_bytes] > 1_200_000
+        end
+        p !evaluations.nil?";
     assert_eq!(printed(support::rutile().args(["--jit-sync", "--jit-mem-size=1", "-e", code])), "true\n");
 }
 

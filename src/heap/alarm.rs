@@ -18,7 +18,7 @@ bitflags::bitflags! {
         /// A background compilation has finished.
         const INSTALL = 16;
         const FINALIZE = 32;
-        /// The system has refused the heap more memory.
+        /// Some memory has run out, which a full collection may cure.
         const EXHAUSTED = 64;
     }
 }

@@ -108,6 +108,11 @@ impl Jit {
         vm.state::<Started>().jit.get().cloned()
     }
 
+    /// In bytes.
+    fn code_limit(&self) -> usize {
+        (self.settings.memory_megabytes.get() as usize) << 20
+    }
+
     pub fn stats(&self) -> Stats {
         self.stats.borrow().clone()
     }
@@ -193,7 +198,7 @@ impl Jit {
             let mut memory = self.memory.borrow_mut();
             let memory = match &mut *memory {
                 Some(memory) => memory,
-                none => none.insert(CodeMemory::new((self.settings.memory_megabytes.get() as usize) << 20)?),
+                none => none.insert(CodeMemory::new(self.code_limit())?),
             };
             Ok((memory.install(&compiled)?, compiled))
         });
@@ -202,6 +207,10 @@ impl Jit {
             Ok(placed) => placed,
             Err(error) => {
                 self.is_full.set(!matches!(error, Error::Codegen(_)));
+                // Much of the code may be dead.
+                if matches!(error, Error::Full) {
+                    vm.alarm.request(crate::heap::Request::EXHAUSTED);
+                }
                 return self.log(|| format!("give up on {}: {error}", unit.title(vm)));
             }
         };

@@ -80,6 +80,9 @@ impl Drop for Unit {
     fn drop(&mut self) {
         if let (Some(installed), Some(memory)) = (self.installed.get(), &mut *self.jit.memory.borrow_mut()) {
             memory.free(installed.address);
+            if memory.used() < self.jit.code_limit() / 2 {
+                self.jit.is_full.set(false);
+            }
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::stack::{FiberStack, StackKind, StackPool};
 use super::{Thread, Transfer};
-use crate::heap::{ClassId, Gc, Managed, Tracer, Value};
+use crate::heap::{ClassId, Collection, Gc, Managed, Tracer, Value};
 use crate::object::{Hash, Heap, Symbol};
 use crate::vm::safepoint::stack_pointer;
 use crate::vm::{Backtrace, Error, JumpTarget, Link, Proc, Result, TraceEvents, Vm};
@@ -119,7 +119,12 @@ impl Fiber {
 
     /// Gives it a stack, on which `body` runs when it is first switched to.
     pub(super) fn prepare(this: Gc<Self>, vm: &mut Vm, kind: StackKind, body: impl FnOnce(&mut Vm)) -> Result<()> {
-        let stack = vm.scheduler.pool.borrow_mut().take(kind)?;
+        let take = |vm: &Vm| vm.scheduler.pool.borrow_mut().take(kind);
+        // Abandoned fibers may be holding the address space.
+        let stack = take(vm).or_else(|_| {
+            vm.collect(Collection::Full);
+            take(vm)
+        })?;
         this.pool.set(Some(vm.scheduler.pool.clone()));
         vm.charge_external(STACK_COST);
         this.live_stack.set((stack.base() - BELOW_STACK_POINTER, stack.base()));
