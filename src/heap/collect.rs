@@ -109,6 +109,7 @@ impl Space {
             || state.old_finalizable > state.pacing.finalizable_limit;
         self.close_runs(state);
         if full {
+            state.lend_reserve();
             state.forget_marks();
         }
         let repeated_work = state.mark(roots, full);
@@ -141,7 +142,7 @@ impl State {
         old.append(&mut self.unprotected);
         let gray = std::mem::take(&mut self.pacing.gray);
         let young = if full { YoungFilter::ALL } else { YoungFilter::of(self) };
-        let mut tracer = Tracer { state: self, roots, full, young, gray, unprotected: Vec::new(), work: 0 };
+        let mut tracer = Tracer { gray, ..Tracer::new(self, roots, full, young) };
         roots.trace(&mut tracer);
         old.drain(..).for_each(|cell| tracer.scan(cell));
         let repeated_work = tracer.work;

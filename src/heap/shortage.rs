@@ -43,6 +43,11 @@ impl State {
         self.shortage.reserve.take().map(|_| self.shortage.refused = self.shortage.refused.max(Some(bytes)))
     }
 
+    /// For the collector's own tables. A full collection ends by taking it back.
+    pub(super) fn lend_reserve(&mut self) {
+        self.shortage.reserve = None;
+    }
+
     /// Frees some blocks, or the address space for them.
     pub(super) fn give_up_spare_blocks(&mut self) -> Option<()> {
         if self.shortage.spare_blocks.is_empty() {

@@ -11,6 +11,7 @@ use std::collections::VecDeque;
 pub const HASH_DEFAULT: usize = size_of::<Sequence<Value>>() + WORD;
 
 const PREFETCH_DISTANCE: usize = 16;
+const LONGEST_SCAN: usize = 4096;
 
 #[inline(always)]
 fn prefetch(cell: Cell) {
@@ -54,12 +55,18 @@ pub struct Tracer<'a> {
     pub(super) young: YoungFilter,
     /// Reached, and not yet looked at.
     pub(super) gray: Vec<Cell>,
+    /// What is left to read of long Arrays and Hashes. Read whole, they would make `gray` as large as they are.
+    pub(super) postponed: Vec<&'a [Value]>,
     pub(super) unprotected: Vec<Cell>,
     /// Words looked at, as a measure of work.
     pub(super) work: usize,
 }
 
-impl Tracer<'_> {
+impl<'a> Tracer<'a> {
+    pub(super) fn new(state: &'a State, roots: &'a dyn Roots, full: bool, young: YoungFilter) -> Self {
+        Self { state, roots, full, young, gray: Vec::new(), postponed: Vec::new(), unprotected: Vec::new(), work: 0 }
+    }
+
     #[inline(always)]
     pub fn visit<T: Trace + ?Sized>(&mut self, holder: &T) {
         holder.trace(self);
@@ -123,10 +130,20 @@ impl Tracer<'_> {
                 if self.mark(cell) {
                     self.scan(cell);
                 }
-            } else if waiting == 0 {
+            } else if waiting == 0 && !self.resume_postponed() {
                 return;
             }
         }
+    }
+
+    #[inline(never)]
+    fn resume_postponed(&mut self) -> bool {
+        let Some(values) = self.postponed.pop() else { return false };
+        let (now, later) = values.split_at(values.len().min(LONGEST_SCAN));
+        self.postponed.extend(Some(later).filter(|later| !later.is_empty()));
+        // SAFETY: they are a cell's values.
+        unsafe { self.scan_values(now.as_ptr(), now.len()) };
+        true
     }
 
     #[inline(always)]
@@ -163,7 +180,13 @@ impl Tracer<'_> {
                         self.mark_storage(cell, sequence.data as usize);
                     }
                     let is_hash = cell.kind() == Kind::Hash;
-                    self.scan_values(sequence.data, (sequence.length as usize) << u32::from(is_hash));
+                    let count = (sequence.length as usize) << u32::from(is_hash);
+                    if MARKS && count > LONGEST_SCAN {
+                        self.work += count;
+                        self.postponed.push(std::slice::from_raw_parts(sequence.data, count));
+                    } else {
+                        self.scan_values(sequence.data, count);
+                    }
                     if is_hash {
                         self.scan_values(cell.at(HASH_DEFAULT), 1);
                     }
@@ -225,15 +248,7 @@ impl Space {
     pub unsafe fn references(&self, cell: Cell, roots: &dyn Roots) -> Vec<Value> {
         self.close_runs(&mut self.state.borrow_mut());
         let state = &*self.state.borrow();
-        let mut tracer = Tracer {
-            state,
-            roots,
-            full: false,
-            young: YoungFilter::ALL,
-            gray: Vec::new(),
-            unprotected: Vec::new(),
-            work: 0,
-        };
+        let mut tracer = Tracer::new(state, roots, false, YoungFilter::ALL);
         tracer.visit(&(cell.class_id() != ClassId::HIDDEN).then(|| roots.class(cell.class_id())));
         tracer.visit_contents::<false>(cell);
         tracer.gray.into_iter().map(Cell::value).collect()

@@ -5,6 +5,7 @@
 
 use super::block::Block;
 use super::space::State;
+use super::trace::YoungFilter;
 use super::{Cell, Kind, Liveness, Roots, Sequence, Space, Tracer};
 
 /// As a header it is storage of no class, and as a value it points at no memory.
@@ -15,15 +16,7 @@ impl Space {
     pub fn verify(&self, roots: &dyn Roots) {
         let survivors = self.cells();
         let state = &*self.state.borrow();
-        let mut tracer = Tracer {
-            state,
-            roots,
-            full: false,
-            young: super::trace::YoungFilter::ALL,
-            gray: Vec::new(),
-            unprotected: Vec::new(),
-            work: 0,
-        };
+        let mut tracer = Tracer::new(state, roots, false, YoungFilter::ALL);
         for cell in survivors {
             // SAFETY: every cell starts with a header.
             assert!(
