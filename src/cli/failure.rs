@@ -116,7 +116,7 @@ extern "C" fn give_up(_: i32) -> ! {
 mod tests {
     use crate::heap::Value;
     use crate::iseq::IseqKind;
-    use crate::vm::{Getter, Vm};
+    use crate::vm::{Result, Vm};
 
     /// No program can cause a panic, so the test runs itself again to plant one.
     #[test]
@@ -124,7 +124,7 @@ mod tests {
         if let Ok(place) = std::env::var("PANIC_ON") {
             Vm::run(|vm| {
                 super::report_failures(vm);
-                let plant: Getter = match &*place {
+                let plant: fn(&mut Vm) -> Result<Value> = match &*place {
                     "own" => |_| panic!("planted"),
                     _ => |_| std::thread::spawn(|| panic!("planted")).join().or(Ok(Value::NIL)),
                 };

@@ -14,6 +14,8 @@ mod literals;
 mod parameters;
 mod patterns;
 mod scope;
+#[cfg(test)]
+mod tests;
 mod unwinding;
 
 pub use crate::syntax::{SyntaxError, SyntaxErrorKind, Warning};

@@ -25,7 +25,7 @@ mod verify;
 pub use alarm::{Alarm, Request};
 pub use cell::{Cell, HAS_SIDE_IVARS, Sequence};
 pub use census::Census;
-pub use collect::{Collection, Roots, Stats};
+pub use collect::{Collection, Roots};
 pub use malloc::Allocator;
 pub use managed::{Gc, Managed};
 pub use rutile_jit::layout::{ClassId, Header, Kind, ShapeId, flag};

@@ -13,7 +13,7 @@ mod verify;
 
 pub use call::{CallFlags, CallInfo};
 pub use disassemble::{describe_instruction, disassemble};
-pub use insn::{ArrayMethod, ClassKind, DefinedKind, Insn, MatchKind, StackEffect, ThrowKind};
+pub use insn::{ArrayMethod, ClassKind, DefinedKind, Insn, MatchKind, ThrowKind};
 pub use literal::Literal;
 pub use params::{Keyword, KeywordDefault, Params};
 pub use verify::{stack_depths, verify};

@@ -179,10 +179,6 @@ impl ValueVec {
         self.0.set(heap, index, value);
     }
 
-    pub fn edit<R>(&mut self, heap: &Heap, change: impl FnOnce(&mut [Value]) -> R) -> R {
-        self.0.edit(heap, change)
-    }
-
     pub fn into_array(self) -> Array {
         self.0
     }

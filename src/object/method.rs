@@ -6,6 +6,7 @@
 use super::{Assumption, Class, ClassData, Heap, SourceLocation, Symbol};
 use crate::heap::{ClassId, Gc, Managed, Trace, Tracer};
 use crate::iseq::Insn;
+use crate::sym;
 use crate::vm::builtin::Builtin;
 use crate::vm::{Code, CoreDefinition};
 use std::cell::Cell;
@@ -78,6 +79,13 @@ impl Managed for Method {
 }
 
 impl Method {
+    /// Whether its name makes it private in any class but a singleton class.
+    pub fn is_always_private(&self) -> bool {
+        let initializers =
+            [sym!("initialize"), sym!("initialize_copy"), sym!("initialize_clone"), sym!("initialize_dup")];
+        initializers.contains(&self.name) || self.name == sym!("respond_to_missing?")
+    }
+
     pub fn new(owner: Class, name: Symbol, visibility: Visibility, body: Body) -> Self {
         Self {
             name,
@@ -147,7 +155,7 @@ impl Heap {
 
     /// `!` and `nil?` are not looked up until some object may answer them in a way of its own.
     pub(super) fn note_override(&self, name: Symbol) {
-        let flags = [(crate::sym!("!"), &self.overrides_not), (crate::sym!("nil?"), &self.overrides_nil_p)];
+        let flags = [(sym!("!"), &self.overrides_not), (sym!("nil?"), &self.overrides_nil_p)];
         if flags.iter().any(|(flagged, flag)| *flagged == name && !flag.replace(true)) {
             self.assumptions.break_one(Assumption::Method(ClassId::HIDDEN, name));
         }

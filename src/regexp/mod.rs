@@ -33,7 +33,7 @@ use std::ops::ControlFlow;
 
 pub use ast::Name;
 pub use charset::Charset;
-pub use error::{Error, Warning};
+pub use error::Error;
 pub use parse::Notes;
 pub use scratch::{Scratch, UNSET};
 

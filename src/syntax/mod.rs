@@ -6,7 +6,7 @@ mod views;
 
 pub use diagnostics::{SyntaxError, SyntaxErrorKind, Warning};
 pub use spot::{Fault, underline};
-pub use views::{Token, tokens};
+pub use views::tokens;
 
 use ruby_prism::{Node, ParseOptions, ParseResult, ProgramNode};
 use ruby_prism_sys::pm_parser_t;

@@ -40,6 +40,7 @@ impl Heap {
     }
 }
 
+#[allow(clippy::wrong_self_convention, reason = "they convert their argument, and have Ruby's names")]
 impl Vm {
     /// Converts as for a built-in's parameter of type `T`.
     #[inline(always)]

@@ -169,14 +169,7 @@ impl Vm {
     pub fn install_method(&mut self, class: Class, mut method: Method) -> Result<()> {
         self.check_modifiable(class)?;
         let name = method.name;
-        let always_private = [
-            sym!("initialize"),
-            sym!("initialize_copy"),
-            sym!("initialize_clone"),
-            sym!("initialize_dup"),
-            sym!("respond_to_missing?"),
-        ];
-        if always_private.contains(&name) && !class.is_singleton() {
+        if method.is_always_private() && !class.is_singleton() {
             method.visibility = Visibility::Private;
         }
         let former =

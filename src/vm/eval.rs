@@ -140,10 +140,6 @@ impl Vm {
         }
         let options = Options { line, encoding: source.encoding(), ..self.compile_options(IseqKind::Eval, path) };
         let text = source.bytes(self).to_vec();
-        // `private` in the text lasts only as long as the text.
-        let isolated = |cref: Gc<Cref>| Gc::hidden(self, Cref::clone(&cref));
-        let definee = outer.definee.cast().map_or(outer.definee, |cref| isolated(cref).value());
-        let outer = Scope { definee, cref: isolated(outer.cref), ..outer };
         let scope = self.nested_scope(outer, &text, options)?;
         self.report_event(super::TraceEvents::SCRIPT_COMPILED, source.value()).map(|()| scope)
     }

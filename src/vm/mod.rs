@@ -43,7 +43,7 @@ pub use core_library::{CORE_SOURCES, CoreDefinition, CoreSource};
 pub use error::{Error, Jump, JumpTarget, Result};
 pub use eval::Scope;
 pub use frame::{Activation, CompiledSite, Frame, Link};
-pub use globals::{Getter, Global, Setter};
+pub use globals::Global;
 pub use hashing::{HashEntry, mix_hash};
 pub(crate) use interpreter::REGISTER_ARGUMENTS;
 pub use interpreter::{Handoff, Resume, operators};

@@ -84,12 +84,6 @@ pub fn defaults(heap: &Heap) -> (Encoding, Option<Encoding>) {
     (state.external.get(), state.internal.get())
 }
 
-pub fn set_defaults(heap: &Heap, external: Encoding, internal: Option<Encoding>) {
-    let state = heap.state::<State>();
-    state.external.set(external);
-    state.internal.set(internal);
-}
-
 /// The encoding of what `inspect` gives.
 pub fn for_inspect(heap: &Heap) -> Encoding {
     let (external, internal) = defaults(heap);

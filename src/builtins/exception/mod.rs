@@ -13,7 +13,7 @@ mod warning;
 
 pub use backtrace::{backtrace_lines, backtrace_objects, select_frames};
 pub use raise::make_exception;
-pub use report::{backtrace_limit, full_report, set_backtrace_limit};
+pub use report::{full_report, set_backtrace_limit};
 pub use snippet::disable_snippets;
 
 use crate::builtins::prelude::*;

@@ -14,11 +14,11 @@ mod rounding;
 mod text;
 mod vector_product;
 
-pub use arithmetic::{compare, float_mod, float_to_integer, integer_op, integer_to_float};
+pub use arithmetic::{compare, float_mod, integer_op};
 pub use coercion::{coerce_binary, coerce_comparison, coerce_relation};
 pub use conversion::{to_float, to_integer};
-pub use exact::{is_complex, is_rational, rational, rational_parts};
-pub use parse::{digit_value, parse_float, parse_integer};
+pub use exact::{is_rational, rational, rational_parts};
+pub use parse::{digit_value, parse_integer};
 pub use text::{fixnum_text, float_to_s, with_float_text, write_float, write_integer};
 
 crate::core_source!("numeric.rb");

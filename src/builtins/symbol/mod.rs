@@ -2,7 +2,7 @@
 
 mod syntax;
 
-pub use syntax::{inspect, is_plain_key};
+pub use syntax::is_plain_key;
 
 use crate::builtins::prelude::*;
 use crate::builtins::string::{self, Mapping};

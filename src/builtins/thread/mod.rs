@@ -12,8 +12,6 @@ mod queue;
 mod sleep;
 mod waiting;
 
-pub use sleep::interval;
-
 use crate::builtins::prelude::*;
 use crate::vm::Args;
 

@@ -137,16 +137,6 @@ impl Encoding {
         }
     }
 
-    pub const fn max_char_len(self) -> usize {
-        match self.form() {
-            Form::SingleByte | Form::Ascii | Form::Dummy => 1,
-            Form::EucPair | Form::ShiftJis | Form::Big5 | Form::Gbk | Form::Cp949 => 2,
-            Form::EucJp => 3,
-            Form::Cesu8 => 6,
-            _ => 4,
-        }
-    }
-
     pub fn is_valid(self, mut bytes: &[u8]) -> bool {
         match self.form() {
             Form::Utf8 => encoding_rs::Encoding::utf8_valid_up_to(bytes) == bytes.len(),

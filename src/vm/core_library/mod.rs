@@ -208,13 +208,6 @@ impl Vm {
     }
 
     fn place_method(&self, class: Class, method: Method, place: Place) -> Result<()> {
-        let always_private = [
-            sym!("initialize"),
-            sym!("initialize_copy"),
-            sym!("initialize_clone"),
-            sym!("initialize_dup"),
-            sym!("respond_to_missing?"),
-        ];
         let method = Method { is_builtin: true, ..method };
         if matches!(place, Place::Singleton | Place::ModuleFunction) {
             let owner = self.singleton_class(class.value())?;
@@ -224,7 +217,7 @@ impl Vm {
             Place::Singleton | Place::Primitive => return Ok(()),
             Place::Private | Place::ModuleFunction => Visibility::Private,
             Place::Protected => Visibility::Protected,
-            Place::Public if always_private.contains(&method.name) => Visibility::Private,
+            Place::Public if method.is_always_private() => Visibility::Private,
             Place::Public => Visibility::Public,
         };
         self.add_method(class, Method { visibility, ..method });

@@ -1,10 +1,10 @@
 //! Whatever the nesting of control flow, the compiler's output has the shape that both tiers rely on.
 
+use super::{Options, compile};
+use crate::iseq::{self, Insn, Iseq};
+use crate::object::Symbols;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use rutile::compile::{Options, compile};
-use rutile::iseq::{self, Insn, Iseq};
-use rutile::object::Symbols;
 
 /// `X` and `Y` stand for expressions.
 const FORMS: &[&str] = &[
