@@ -204,6 +204,11 @@ pub unsafe extern "C" fn new_symbol_hash(vm: &Vm, pairs: usize, operands: *const
     hash
 }
 
+pub extern "C" fn flag_keywords(hash: Hash) -> Hash {
+    hash.cell().set_flag(Hash::KEYWORDS, true);
+    hash
+}
+
 pub extern "C" fn copy_literal(vm: &Vm, literal: Value) -> Value {
     operators::copy_literal(literal, vm)
 }

@@ -277,6 +277,9 @@ impl Jit {
         let vm = unsafe { &*unit.code.vm };
         let class = |id| names::class(vm, vm.class(id));
         let reason = match broken {
+            Assumption::Method(crate::heap::ClassId::HIDDEN, name) => {
+                format!("the program defined or called `{}`", vm.symbols.text(name))
+            }
             Assumption::Method(id, name) => format!("{}#{} changed", class(id), vm.symbols.text(name)),
             Assumption::Constant(name) | Assumption::PlainGlobal(name) => {
                 format!("{} changed", vm.symbols.text(name))

@@ -138,11 +138,13 @@ impl Vm {
         // SAFETY: `joined` copies them at once.
         let mut spread = splat.map_or(&[][..], |splat| unsafe { elements(self, splat) });
         site.note_splat(spread.len());
-        if let [rest @ .., last] = spread
-            && let Some(hash) =
-                last.cast::<Hash>().filter(|hash| hash.cell().has_flag(Hash::KEYWORDS) && !has_keyword_splat)
-        {
-            (spread, keywords) = (rest, GivenKeywords::of(hash));
+        if !has_keyword_splat {
+            let flagged =
+                spread.last().and_then(|last| last.cast::<Hash>()).filter(|last| last.cell().has_flag(Hash::KEYWORDS));
+            site.note_keyword_splat(flagged.into());
+            if let Some(hash) = flagged {
+                (spread, keywords) = (&spread[..spread.len() - 1], GivenKeywords::of(hash));
+            }
         }
         joined(self, positional, spread, |vm, positional| body(vm, Given { positional, keywords, block }))
     }

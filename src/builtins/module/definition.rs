@@ -224,7 +224,7 @@ fn ruby2_keywords(vm: &mut Vm, this: Class, Rest(names): Rest) -> Result<()> {
     for_each_name(vm, names, |vm, name| {
         vm.find_method(this, name).ok_or_else(|| vm.undefined_method(this, name))?;
         let obstacle = match this.own_method(name).map(|method| method.body.get()) {
-            Some(Body::Code(code)) if !code.is_core => mark_ruby2_keywords(code, "method"),
+            Some(Body::Code(code)) if !code.is_core => mark_ruby2_keywords(vm, code, "method"),
             Some(_) => Some("method not defined in Ruby".into()),
             None => Some("can only set in method defining module".into()),
         };

@@ -108,7 +108,7 @@ fn ruby2_keywords(vm: &mut Vm, this: Proc) -> Result<Proc> {
     let obstacle = if this.code().is_core || matches!(this.code().role, Role::SymbolProc(_)) || is_method_body(this) {
         Some("proc created from method".to_owned())
     } else {
-        mark_ruby2_keywords(this.code(), "proc")
+        mark_ruby2_keywords(vm, this.code(), "proc")
     };
     if let Some(obstacle) = obstacle {
         vm.warn(format!("Skipping set of ruby2_keywords flag for proc ({obstacle})"))?;

@@ -151,11 +151,12 @@ impl Signature {
 }
 
 /// Makes it pass on the keywords that its rest parameter gets, or else answers why it cannot.
-pub fn mark_ruby2_keywords(code: Gc<Code>, what: &str) -> Option<String> {
+pub fn mark_ruby2_keywords(heap: &Heap, code: Gc<Code>, what: &str) -> Option<String> {
     let params = &code.iseq.params;
     if params.rest.is_none() || params.post > 0 || params.takes_keywords() {
         return Some(format!("{what} accepts keywords or post arguments or {what} does not accept argument splat"));
     }
     params.ruby2_keywords.set(true);
+    heap.assumptions.break_one(crate::object::Assumption::Method(ClassId::HIDDEN, sym!("ruby2_keywords")));
     None
 }

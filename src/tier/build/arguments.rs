@@ -3,14 +3,14 @@
 //! Whatever would raise, or varies from call to call, is left to the runtime's binder.
 
 use super::frames::Invocation;
-use super::instructions::ANY_ARRAY;
+use super::instructions::{ANY_ARRAY, ANY_HASH};
 use super::{Builder, Trust};
-use crate::heap::{Gc, Kind, Value};
+use crate::heap::{ClassId, Gc, Value};
 use crate::iseq::{CallFlags, KeywordDefault};
 use crate::object::{Assumption, Symbol};
 use crate::sym;
 use crate::vm::{Code, Handoff, Site};
-use rutile_jit::ir::{Comparison, Type, ValueId};
+use rutile_jit::ir::{Comparison, Field, IntOp, Op, ValueId};
 
 /// The longest splat that is spread while building.
 const MAX_SPREAD: usize = 8;
@@ -44,9 +44,16 @@ impl Builder<'_> {
             if length > MAX_SPREAD {
                 return None;
             }
-            let elements = self.elements(splat, Comparison::Equal, length);
+            let mut elements = self.elements(splat, Comparison::Equal, length);
             if let Some(&last) = elements.last().filter(|_| !has_keyword_splat) {
-                self.refuse_keywords_hash(last);
+                if let Some(keys) = site.splat_keys().filter(|_| self.trust() == Trust::Full) {
+                    let hash = self.guard(last, ANY_HASH);
+                    self.check_keywords_flag(hash, Comparison::NotEqual);
+                    arguments.keywords = self.spread_keywords(hash, &keys);
+                    elements.pop();
+                } else {
+                    self.refuse_keywords_hash(last);
+                }
             }
             arguments.positional.extend(elements);
         }
@@ -55,7 +62,7 @@ impl Builder<'_> {
 
     /// The entries of a Hash that is expected to have just these keys, in this order.
     fn spread_keywords(&mut self, hash: ValueId, keys: &[Symbol]) -> Vec<(Symbol, ValueId)> {
-        let hash = self.guard(hash, Type::with_kind(Kind::Hash));
+        let hash = self.guard(hash, ANY_HASH);
         let size = self.load(hash, super::intrinsics::HASH_SIZE);
         self.check_int(size, Comparison::Equal, keys.len() as i64);
         keys.iter()
@@ -66,19 +73,23 @@ impl Builder<'_> {
 
     /// A flagged Hash at the end of a splat stands for keywords.
     fn refuse_keywords_hash(&mut self, last: ValueId) {
-        let hash = Type::with_kind(Kind::Hash);
-        let is_hash = self.is(last, hash);
+        let is_hash = self.is(last, ANY_HASH);
         if self.trust() == Trust::Full {
             return self.check(is_hash, false);
         }
         let check = |builder: &mut Self| {
-            let hash = builder.op(rutile_jit::ir::Op::Refine(hash), &[last]);
-            let flags = builder.load(hash, rutile_jit::ir::Field::FLAGS);
-            let flagged = builder.int_op(rutile_jit::ir::IntOp::And, flags, crate::object::Hash::KEYWORDS.into());
-            builder.check_int(flagged, Comparison::Equal, 0);
+            let hash = builder.op(Op::Refine(ANY_HASH), &[last]);
+            builder.check_keywords_flag(hash, Comparison::Equal);
             Some(last)
         };
         self.choose(is_hash, false, check, |_| Some(last));
+    }
+
+    /// Exits unless that flag of a Hash compares so with 0.
+    fn check_keywords_flag(&mut self, hash: ValueId, comparison: Comparison) {
+        let flags = self.load(hash, Field::FLAGS);
+        let flagged = self.int_op(IntOp::And, flags, crate::object::Hash::KEYWORDS.into());
+        self.check_int(flagged, comparison, 0);
     }
 
     /// Whether a value is sure not to be taken apart as an Array.
@@ -119,10 +130,16 @@ impl Builder<'_> {
             positional = self.spread_lone(code, lone)?;
         }
         if !keywords.is_empty() && !params.takes_keywords() {
-            if params.refuses_keywords || params.ruby2_keywords.get() {
+            if params.refuses_keywords {
                 return None;
             }
-            positional.push(self.symbol_hash(&std::mem::take(&mut keywords)));
+            let hash = self.symbol_hash(&std::mem::take(&mut keywords));
+            if params.ruby2_keywords.get() {
+                self.call(super::emit::helper!(flag_keywords, Buffers), &[hash]);
+            } else if params.rest.is_some() {
+                self.assume(Assumption::Method(ClassId::HIDDEN, sym!("ruby2_keywords")));
+            }
+            positional.push(hash);
         }
         if positional.len() > 1 && code.packs_arguments() {
             positional = vec![self.new_array(&positional)];

@@ -13,6 +13,7 @@ use rutile_jit::ir::{Comparison, Effects, Field, IntOp, Op, Type, ValueId};
 use rutile_jit::layout::{MAX_INLINE_CELL, WORD, sequence};
 
 pub const ANY_ARRAY: Type = Type::with_kind(Kind::Array);
+pub const ANY_HASH: Type = Type::with_kind(Kind::Hash);
 pub const ANY_STRING: Type = Type::with_kind(Kind::String);
 
 impl Builder<'_> {

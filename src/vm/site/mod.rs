@@ -212,7 +212,7 @@ impl Site {
         }
     }
 
-    /// `splat` is the operand, which has not been converted.
+    /// `splat` is the operand, which has not been converted, or the flagged Hash at the end of a plain splat.
     #[inline]
     pub(super) fn note_keyword_splat(&self, splat: Value) {
         let hash =

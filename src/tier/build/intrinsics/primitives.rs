@@ -2,7 +2,7 @@
 
 use super::super::Trust;
 use super::super::emit::helper;
-use super::super::instructions::{ANY_ARRAY, ANY_STRING};
+use super::super::instructions::{ANY_ARRAY, ANY_HASH, ANY_STRING};
 use super::hash::{ENTRY_KEY, ENTRY_VALUE, HASH_SIZE};
 use super::{Builder, Flow};
 use crate::heap::{ClassId, Kind, Value, flag};
@@ -11,7 +11,6 @@ use crate::sym;
 use crate::vm::{Seen, Types};
 use rutile_jit::ir::{Field, Op, Region, Type, ValueId, Width};
 
-const ANY_HASH: Type = Type::with_kind(Kind::Hash);
 const ANY_RANGE: Type = Type::with_kind(Kind::Range);
 
 impl Builder<'_> {
