@@ -91,6 +91,7 @@ class UNIXSocket < BasicSocket
   def addr = __endpoint(getsockname)
   def peeraddr = __endpoint(getpeername)
   def path = addr[1]
+  def inspect = "#<#{self.class}:#{closed? ? '(closed)' : (path.empty? ? "fd #{fileno}" : path)}>"
   def recvfrom(length, flags = nil, buffer = nil) = __receive(length, flags, buffer) { |data, from| [data, __endpoint(from)] }
 
   def send_io(io)

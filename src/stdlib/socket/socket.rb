@@ -19,7 +19,12 @@ class Socket < BasicSocket
 
     # The other way round, without the prefix.
     def __name(number, prefix)
-      Constants.constants.find { |name| name.start_with?(prefix) && Constants.const_get(name) == number }&.name&.delete_prefix(prefix)
+      names = (Socket.__names[prefix] ||= Constants.constants.select { |name| name.start_with?(prefix) })
+      names.find { |name| Constants.const_get(name) == number }&.name&.delete_prefix(prefix)
+    end
+
+    def __names
+      @names ||= {}
     end
 
     def __family(family) = family.nil? ? AF_UNSPEC : __number(family, "socket domain", "AF_", "PF_")

@@ -247,7 +247,7 @@ module Zlib
       header = __header_bytes(10)
       magic, method, flags, @mtime, effort, @os_code = header.unpack("nC2VC2")
       __not_gzip(header) unless magic == 0x1f8b
-      raise GzipFile::Error, "unsupported compression method" unless method == 8
+      raise GzipFile::Error, "unsupported compression method #{method}" unless method == 8
       raise GzipFile::Error, "encrypted gzip file is not supported" if flags & 32 != 0
       raise GzipFile::Error, format("unknown flags 0x%02x", flags) if flags & 192 != 0
 

@@ -16,9 +16,10 @@ Socket.pair(:UNIX, :DGRAM) { |one, other| p one.sendmsg("a"), other.recvmsg.valu
 
 addresses = [Addrinfo.tcp("127.0.0.1", 80), Addrinfo.udp("::1", 53), Addrinfo.ip("::ffff:127.0.0.2"), Addrinfo.unix("/a/b"),
              Addrinfo.unix("b", :DGRAM), Addrinfo.new(["AF_INET", 1, "name", "127.0.0.1"]), Addrinfo.new(Socket.sockaddr_in(2, ""))]
+questions = %i[ip? ipv4? ipv4_loopback? ipv6_loopback? ipv6_v4mapped? ipv6_linklocal? unix?]
 addresses.each do |address|
   p address, [address.afamily, address.pfamily, address.socktype, address.protocol], Marshal.load(Marshal.dump(address))
-  p Addrinfo.instance_methods(false).grep(/\A(ip|unix).*\?/).sort.select { address.send(_1) }
+  p questions.select { address.send(_1) }
 end
 p addresses[2].ipv6_to_ipv4, Socket.unpack_sockaddr_in(Socket.sockaddr_in(8, "::1")), Socket.unpack_sockaddr_un(addresses[3])
 p Socket.getaddrinfo("127.0.0.1", 7, :INET, :STREAM), IPSocket.getaddress("127.0.0.1"), Socket.gethostname.class

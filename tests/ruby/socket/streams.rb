@@ -41,6 +41,7 @@ UNIXServer.open(name) do |listener|
     data, _, _, control = far.recvmsg(scm_rights: true)
     p data, control.cmsg_is?(:SOCKET, :RIGHTS), control.unix_rights[0].readpartial(9)
   end
+  p near.dup.tap(&:close).inspect.end_with?("(closed)>")
   far.timeout = 0.01
   failure { far.read(1) }
 end

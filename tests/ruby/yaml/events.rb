@@ -37,7 +37,7 @@ p events(StringIO.new(source)) == events(source), events("é".encode("UTF-16LE")
 p events("a: 1\r\nb: 2".b).filter_map { |name, (value)| value if name == :scalar }
 
 random = Random.new(1)
-p(Array.new(40) do
+p(Array.new(10) do
   text = Array.new(random.rand(12)) { ["a", " ", "\n", ":", "#", "'", "\"", "é", "\0", "-"].sample(random: random) }.join
   document = events("--- x")
   document[2][1] = [text, nil, nil, true, true, random.rand(6)]

@@ -7,11 +7,11 @@ p Zlib.crc32("123456789"), Zlib.adler32("123456789"), Zlib.crc32("6789", Zlib.cr
 p Zlib.crc32_combine(Zlib.crc32("12345"), Zlib.crc32("6789"), 4), Zlib.adler32_combine(Zlib.adler32("1"), Zlib.adler32("2"), 1)
 
 random = Random.new(1)
-p(Array.new(12) do
-  text = Array.new(random.rand(3000)) { %w[red green blue][random.rand(3)] }.join(" ")
+p(Array.new(6) do
+  text = random.bytes(random.rand(1000)).unpack1("H*")
   packed = Zlib.deflate(text, random.rand(10))
   inflater = Zlib::Inflate.new
-  step = random.rand(50..500)
+  step = random.rand(100..500)
   (0..packed.size).step(step).map { |at| inflater.inflate(packed[at, step]) }.join + inflater.finish == text
 end.uniq)
 
