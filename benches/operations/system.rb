@@ -1,6 +1,7 @@
 # Files, directories, pipes, the environment and child processes.
 
-SCRATCH = "/tmp/rutile-operations-#{Process.pid}".freeze
+# In memory where that can be had: the disk takes far longer than either Ruby, and varies.
+SCRATCH = "#{File.writable?("/dev/shm") ? "/dev/shm" : "/tmp"}/rutile-operations-#{Process.pid}".freeze
 BUFFER = String.new
 Dir.mkdir(SCRATCH)
 at_exit { File.delete(*Dir["#{SCRATCH}/*"]) && Dir.rmdir(SCRATCH) }

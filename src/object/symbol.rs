@@ -35,8 +35,9 @@ impl Symbol {
     #[doc(hidden)]
     pub const fn hashed(mut name: &[u8]) -> Self {
         let (mut hash, mut at) = (0x811c_9dc5_u32, 0);
-        while let Some((word, rest)) = name.split_first_chunk() {
-            let mixed = (u64::from_le_bytes(*word) ^ hash as u64) as u128 * 0x9e37_79b9_7f4a_7c15;
+        while let Some((words, rest)) = name.split_first_chunk() {
+            let words = u128::from_le_bytes(*words) ^ 0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c834;
+            let mixed = (words as u64 ^ hash as u64) as u128 * (words >> 64);
             (hash, name) = ((mixed >> 32 ^ mixed >> 64) as u32, rest);
         }
         while at < name.len() {

@@ -71,9 +71,9 @@ pub fn compile(ast: &Ast, facts: &Facts, alphabet: Alphabet, memoize: bool) -> P
         facts,
         alphabet,
         memoize,
-        ops: Vec::with_capacity(ast.nodes.len() + 4),
-        labels: Vec::new(),
-        steps: Vec::with_capacity(32),
+        ops: Vec::with_capacity(ast.nodes.len() / 2 + 4),
+        labels: Vec::with_capacity(16),
+        steps: Vec::with_capacity(24),
         classes: vec![None; ast.sets.len()],
         registers: 2 * ast.groups.len() as Register,
         memo_points: 0,
@@ -218,6 +218,7 @@ impl Emitter<'_> {
     fn expand(&mut self, node: NodeId, context: Context) {
         let ast = self.ast;
         match ast[node] {
+            Node::Char(code @ ..0x80) => self.append_byte(code as u8, 0xFF, context),
             Node::Char(0x80..) if self.alphabet == Alphabet::Ascii => self.op(Op::Fail),
             Node::Char(code) => {
                 for byte in self.alphabet.charset().encode(code) {
@@ -234,7 +235,12 @@ impl Emitter<'_> {
             Node::Grapheme => self.op(Op::Grapheme),
             Node::Assert(assertion) => self.op(Op::Assert(assertion)),
             Node::Keep => self.op(Op::Store(0)),
-            Node::Sequence(ref items) => items.iter().for_each(|&item| self.child(item, context)),
+            Node::Sequence(ref items) => {
+                // Leading ASCII needs no plan, and is all that most branches have.
+                let plain = items.iter().take_while(|&&item| matches!(ast[item], Node::Char(..0x80))).count();
+                items[..plain].iter().for_each(|&item| self.expand(item, context));
+                items[plain..].iter().for_each(|&item| self.child(item, context));
+            }
             Node::Alternation(ref branches) => self.alternation(branches, false, context),
             Node::Repeat(body, count) => self.repeat(node, body, count, context),
             Node::Capture(_, group) if self.is_called(group) => self.op(Op::Call(group)),

@@ -52,7 +52,31 @@ fn decode_cjk(encoding: Encoding, tables: &'static encoding_rs::Encoding, char: 
     (decoded.next().is_none() && is_within(encoding, char, first)).then_some(jis)
 }
 
+/// The two-byte characters that have been decoded, by their bytes less the top bit. The others are 0, and a number that is
+/// no character stands for failure.
+fn pairs(encoding: Encoding) -> &'static [AtomicU32] {
+    static PAIRS: [OnceLock<Box<[AtomicU32]>>; Encoding::COUNT] = [const { OnceLock::new() }; Encoding::COUNT];
+    PAIRS[usize::from(encoding.0)].get_or_init(|| (0..1 << 15).map(|_| 0.into()).collect())
+}
+
 impl Codec {
+    /// Takes the two-byte characters that `input` starts with, as UTF-8, as far as they have been met before.
+    #[inline]
+    pub fn take_known_pairs(self, input: &mut &[u8], out: &mut Vec<u8>) {
+        let Self::Cjk(encoding, _) = self else { return };
+        while let [lead @ 0x80..=0xff, trail, rest @ ..] = *input
+            && let code @ 0x800..0x1_0000 =
+                pairs(encoding)[usize::from(u16::from_be_bytes([lead - 0x80, *trail]))].load(Relaxed)
+        {
+            out.extend_from_slice(&[
+                0xe0 | (code >> 12) as u8,
+                0x80 | (code >> 6 & 0x3f) as u8,
+                0x80 | (code & 0x3f) as u8,
+            ]);
+            *input = rest;
+        }
+    }
+
     pub fn of(encoding: Encoding) -> Option<Self> {
         let tables = match encoding.name() {
             "ASCII-8BIT" | "US-ASCII" => return Some(Self::Ascii),
@@ -76,11 +100,7 @@ impl Codec {
             (Self::Ascii, _) => None,
             (Self::Page(page), _) => page.decode(char[0]),
             (Self::Cjk(encoding, tables), &[lead @ 0x80..=0xff, trail]) => {
-                static PAIRS: [OnceLock<Box<[AtomicU32]>>; Encoding::COUNT] =
-                    [const { OnceLock::new() }; Encoding::COUNT];
-                let pairs = PAIRS[usize::from(encoding.0)].get_or_init(|| (0..1 << 15).map(|_| 0.into()).collect());
-                // A pair is decoded when it is first met; a number that is no character stands for failure.
-                let known = &pairs[usize::from(u16::from_be_bytes([lead - 0x80, trail]))];
+                let known = &pairs(encoding)[usize::from(u16::from_be_bytes([lead - 0x80, trail]))];
                 if known.load(Relaxed) == 0 {
                     known.store(decode_cjk(encoding, tables, char).map_or(u32::MAX, u32::from), Relaxed);
                 }

@@ -201,6 +201,13 @@ impl Conversion {
                     *input = rest;
                 }
             }
+            let before = input.len();
+            if last.to == Encoding::UTF_8 {
+                reader.take_known_pairs(input, out);
+            }
+            if input.len() < before {
+                continue;
+            }
             let crate::object::encoding::Scan::Char(length) = first.from.scan(input) else { return };
             let Some(char) = reader.decode(&input[..length]).and_then(|char| writer.encode(char)) else { return };
             char.iter().for_each(|&byte| out.push(byte));

@@ -5,6 +5,7 @@ use crate::builtins::prelude::*;
 use crate::builtins::proc::location_array;
 use crate::object::{Constant, Table};
 use crate::vm::Lookup;
+use smallvec::SmallVec;
 
 fn lookup(inherited: Option<bool>) -> Lookup {
     if inherited == Some(false) { Lookup::PRIVATE } else { Lookup::INHERITED | Lookup::PRIVATE }
@@ -22,16 +23,21 @@ fn resolve_path(
     if is_constant_name(vm, whole) {
         return Ok(Some((scope, whole, lookup)));
     }
-    let path = vm.symbols.text(whole).into_owned();
-    let relative = path.strip_prefix("::").inspect(|_| scope = vm.object_class()).unwrap_or(&path);
-    if given.is_symbol() || !relative.split("::").all(|part| is_constant_text(part.as_bytes())) {
-        let fault =
-            relative.split("::").find(|part| !is_constant_text(part.as_bytes())).filter(|part| !part.is_empty());
-        return Err(Error::name(format!("wrong constant name {}", fault.unwrap_or(&path)), whole, scope));
+    let path = SmallVec::<[u8; 64]>::from_slice(vm.symbols.bytes(whole));
+    let relative = path.strip_prefix(b"::").inspect(|_| scope = vm.object_class()).unwrap_or(&path);
+    let (mut parts, mut last) = (SmallVec::<[&[u8]; 4]>::new(), relative);
+    while let Some(at) = last.array_windows().position(|pair| pair == b"::") {
+        parts.push(&last[..at]);
+        last = &last[at + 2..];
     }
-    let (outer, last) = relative.rsplit_once("::").unwrap_or(("", relative));
-    for part in outer.split_terminator("::") {
-        let Some(value) = step(vm, scope, vm.symbols.intern(part), lookup)? else { return Ok(None) };
+    let fault = parts.iter().copied().chain([last]).find(|part| !is_constant_text(part));
+    if given.is_symbol() || fault.is_some() {
+        let shown = String::from_utf8_lossy(fault.filter(|part| !part.is_empty()).unwrap_or(&path));
+        return Err(Error::name(format!("wrong constant name {shown}"), whole, scope));
+    }
+    let encoding = vm.symbols.encoding(whole);
+    for part in parts {
+        let Some(value) = step(vm, scope, vm.symbols.intern_bytes(part, encoding), lookup)? else { return Ok(None) };
         scope = match value.cast() {
             Some(module) => module,
             None => {
@@ -40,12 +46,13 @@ fn resolve_path(
         };
         lookup -= Lookup::OBJECT;
     }
-    Ok(Some((scope, vm.symbols.intern(last), lookup)))
+    Ok(Some((scope, vm.symbols.intern_bytes(last, encoding), lookup)))
 }
 
 #[method(Module, "const_get")]
 fn get(vm: &mut Vm, this: Class, name: Value, Opt(inherited): Opt<bool>) -> Result<Option<Value>> {
-    if let Some(name) = name.cast().or_else(|| Some(name.cast::<Str>()?.to_symbol(vm)))
+    let is_simple = |text: &Str| !text.bytes(vm).contains(&b':');
+    if let Some(name) = name.cast().or_else(|| Some(name.cast().filter(is_simple)?.to_symbol(vm)))
         && let Some(constant @ Constant { is_deprecated: false, loader: None, .. }) = this.own_constant(name)
         && let Some(value) = constant.get()
     {

@@ -1,7 +1,9 @@
 //! Making Rationals and Complexes from Rust. Both are plain frozen objects; their methods are in Ruby.
 
-use super::arithmetic::{self, ONE, divide, gcd, is_negative, negate, shift_left};
+use super::arithmetic::{self, ONE, big, divide, gcd, is_negative, negate, shift_left};
 use crate::builtins::prelude::*;
+use dashu_int::IBig;
+use dashu_int::ops::DivRemEuclid;
 
 fn frozen_pair(heap: &Heap, class: Symbol, parts: [(Symbol, Value); 2]) -> Value {
     let object = heap.plain_object(heap.core_class(class));
@@ -29,8 +31,38 @@ pub fn rational_parts(heap: &Heap, value: Value) -> Option<(Value, Value)> {
 pub fn rational(heap: &Heap, numerator: Value, denominator: Value) -> Result<Value> {
     let common = gcd(heap, numerator, super::integer::nonzero(denominator)?);
     let common = if is_negative(denominator) { negate(heap, common) } else { common };
-    let [numerator, denominator] = [numerator, denominator].map(|part| divide(heap, part, common).0);
+    let [numerator, denominator] = [numerator, denominator]
+        .map(|part| if common == Value::fixnum(1) { part } else { divide(heap, part, common).0 });
     Ok(frozen_pair(heap, sym!("Rational"), [(sym!("numerator"), numerator), (sym!("denominator"), denominator)]))
+}
+
+/// The simplest fraction within a margin of another, from the continued fractions of the two bounds. Neither is
+/// negative, and the margin is not zero.
+#[primitive(allocates)]
+fn simplest_fraction(
+    heap: &Heap,
+    above: Value,
+    below: Value,
+    margin_above: Value,
+    margin_below: Value,
+) -> Result<Value> {
+    let (centre, margin, scale) =
+        (big(above) * big(margin_below), big(margin_above) * big(below), big(below) * big(margin_below));
+    let (mut low, mut high) = ((&centre - &margin, scale.clone()), (centre + margin, scale));
+    let (mut earlier, mut later) = ((IBig::ZERO, IBig::ONE), (IBig::ONE, IBig::ZERO));
+    loop {
+        // The greatest whole number below the lower bound, and what each bound has beyond it.
+        let (term, low_rest) = (low.0 - IBig::ONE).div_rem_euclid(&low.1);
+        let high_rest = high.0 - &term * &high.1;
+        let is_last = high_rest > high.1;
+        let term = term + u8::from(is_last);
+        let next = (&term * &later.0 + earlier.0, term * &later.1 + earlier.1);
+        if is_last {
+            return rational(heap, heap.big_int(&next.0), heap.big_int(&next.1));
+        }
+        (earlier, later) = (later, next);
+        (low, high) = ((high.1, high_rest), (low.1, IBig::from(low_rest) + IBig::ONE));
+    }
 }
 
 pub(super) fn complex(heap: &Heap, real: Value, imaginary: Value) -> Value {

@@ -53,19 +53,6 @@ class Rational < Numeric
     (__exact(dividend) rescue dividend) / divisor
   end
 
-  # The simplest fraction between two that share a denominator, from their continued fractions.
-  def self.__simplest(low, high, denominator)
-    low_denominator = high_denominator = denominator
-    p0, q0, p1, q1 = 0, 1, 1, 0
-    until (term = -(-low / low_denominator)) * high_denominator < high
-      term -= 1
-      p0, q0, p1, q1 = p1, q1, term * p1 + p0, term * q1 + q0
-      low, low_denominator, high, high_denominator =
-        high_denominator, high - term * high_denominator, low_denominator, low - term * low_denominator
-    end
-    __reduced(term * p1 + p0, term * q1 + q0)
-  end
-
   def __fill(numerator, denominator)
     @numerator = numerator
     @denominator = denominator
@@ -203,9 +190,7 @@ class Rational < Numeric
     tolerance = tolerance.abs.to_r
     return self if tolerance == 0
 
-    centre = @numerator * tolerance.denominator
-    margin = tolerance.numerator * @denominator
-    Rational.__simplest(centre - margin, centre + margin, @denominator * tolerance.denominator)
+    Primitive.simplest_fraction(@numerator, @denominator, tolerance.numerator, tolerance.denominator)
   end
 
   def to_i = Primitive.rounded_quotient(@numerator, @denominator, :truncate)

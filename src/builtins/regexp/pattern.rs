@@ -56,6 +56,7 @@ impl Cache {
 
     fn compile(
         &self,
+        heap: &Heap,
         source: &[u8],
         options: Options,
         charset: Charset,
@@ -67,6 +68,8 @@ impl Cache {
             return Ok(compiled.clone());
         }
         let (regex, notes) = Regex::new(source, options, charset)?;
+        // Its tree and its program take about this much, for as long as a dead Regexp waits to be collected.
+        heap.charge_external(4096 + 256 * source.len());
         let compiled = Rc::new(Compiled { regex, notes });
         if known.len() == Cache::CAPACITY {
             known.clear();
@@ -176,7 +179,7 @@ impl Pattern {
         let charset =
             charset_of(encoding).or(is_ascii.then_some(Charset::Binary)).ok_or_else(|| unsupported(encoding))?;
 
-        let compile = |charset| shared.cache.compile(readable.bytes(vm), flags.options(), charset);
+        let compile = |charset| shared.cache.compile(vm, readable.bytes(vm), flags.options(), charset);
         let compiled = match compile(charset) {
             Err(engine::Error::NeedsUtf8) if flags.intersects(Flags::FIXEDENCODING | Flags::NOENCODING) => {
                 return Err(refuse(vm, "incompatible character encoding"));
@@ -222,7 +225,7 @@ impl Pattern {
         if let Some(compiled) = other.as_ref().filter(|compiled| compiled.regex.charset() == charset) {
             return Ok(compiled.clone());
         }
-        let compiled = self.shared.cache.compile(self.readable.bytes(heap), self.flags.options(), charset);
+        let compiled = self.shared.cache.compile(heap, self.readable.bytes(heap), self.flags.options(), charset);
         let compiled = compiled.map_err(|error| regexp_error(format!("{error}: /{}/", self.readable.text(heap))))?;
         Ok(other.insert(compiled).clone())
     }

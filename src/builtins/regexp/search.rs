@@ -108,8 +108,20 @@ pub fn after_char(heap: &Heap, string: Str, at: usize) -> usize {
 fn find_last(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     match *needle {
         // `memmem` has no vectorised backward search, and a short needle bounds the cost of each false start.
-        [first, ..] if needle.len() <= 16 => {
-            memchr::memrchr_iter(first, haystack).find(|&at| haystack[at..].starts_with(needle))
+        [first] => memchr::memrchr(first, haystack),
+        [first, .., last] if needle.len() <= 16 => {
+            let mut end = (haystack.len() + 1).checked_sub(needle.len())?;
+            let (firsts, lasts) = (&haystack[..end], &haystack[needle.len() - 1..]);
+            let is_at = |&at: &usize| haystack[at] == first && haystack[at..].starts_with(needle);
+            for (firsts, lasts) in firsts.as_rchunks::<32>().1.iter().zip(lasts.as_rchunks::<32>().1).rev() {
+                if (0..32).fold(false, |any, at| any | (firsts[at] == first) & (lasts[at] == last))
+                    && let Some(found) = (end - 32..end).rfind(is_at)
+                {
+                    return Some(found);
+                }
+                end -= 32;
+            }
+            (0..end).rfind(is_at)
         }
         _ => memchr::memmem::rfind(haystack, needle),
     }

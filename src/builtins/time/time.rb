@@ -10,9 +10,9 @@ class Time
 
   def to_r = to_i.to_r + subsec
 
-  def round(digits = nil) = __quantized(digits) { |units| (units + Rational(1, 2)).floor }
-  def floor(digits = nil) = __quantized(digits) { |units| units.floor }
-  def ceil(digits = nil) = __quantized(digits) { |units| units.ceil }
+  def round(digits = nil) = __quantized(digits) { |nanos, unit| (nanos * 2 + unit).div(unit * 2) }
+  def floor(digits = nil) = __quantized(digits) { |nanos, unit| nanos.div(unit) }
+  def ceil(digits = nil) = __quantized(digits) { |nanos, unit| -(-nanos).div(unit) }
 
   def sunday? = wday == 0
   def monday? = wday == 1
@@ -187,10 +187,9 @@ class Time
     digits = digits.nil? ? 0 : Primitive.to_int(digits)
     raise ArgumentError, "negative ndigits given" if digits < 0
 
-    scale = 10**digits
+    unit = 10**(9 - digits)
     result = Primitive.time_copy(Primitive.allocate(Time), self)
-    units = yield(subsec * scale)
-    result.__set(to_i, digits <= 9 ? units * (1_000_000_000 / scale) : Rational(units * 1_000_000_000, scale))
+    result.__set(to_i, yield(Primitive.time_fraction(self) ? subsec * 1_000_000_000 : nsec, unit) * unit)
     # The next second may be in summer time, but a local time from before TZ changed stays in its zone.
     Primitive.time_is_local(self) && getlocal.zone != zone ? result : result.__in_zone_of(self)
   end

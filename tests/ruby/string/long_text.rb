@@ -14,3 +14,4 @@ text.valid_encoding?
 p [text.byteslice(1..), text.byteslice(2..), text.byteslice(600..), text.byteslice(0, 599)].map { [_1.valid_encoding?, _1.ascii_only?] }
 p "a\xE6\xBC\xA2\xE6\xBCb\xC3\xA9\xA9\xF0".size
 p "a<b\r\nc\rd\n\ré".encode(xml: :attr, universal_newline: true), "ab\ncé\n".encode("ISO-8859-1", crlf_newline: true).b
+p (0..80).all? { |at| ("ab" * 40).insert(at, "axb").prepend("axb").rindex("axb") == at + 3 }, "ab".rindex("abc"), ("a" * 70).rindex("ab")
