@@ -225,9 +225,7 @@ impl State {
         let has_shrunk = pacing.old_limit > MAX_NURSERY.max(old_bytes * 4);
         pacing.old_limit = (old_bytes * 2).max(MIN_OLD_LIMIT);
         pacing.finalizable_limit = (self.old_finalizable * 2).max(MIN_FINALIZABLE_LIMIT);
-        if old_bytes > MAX_NURSERY {
-            self.keep_reserve();
-        }
+        self.keep_reserve();
         if has_shrunk {
             Allocator::release_free_pages();
         }

@@ -58,7 +58,7 @@ impl State {
         Some(())
     }
 
-    /// Sets address space aside for running out of it, once the heap is large enough for that to be likely.
+    /// Sets address space aside for running out of it. A program too short for a full collection has none.
     pub(super) fn keep_reserve(&mut self) {
         let map = |chunks| memmap2::MmapOptions::new().len(chunks * CHUNK_SIZE).no_reserve_swap().map_anon().ok();
         if self.shortage.reserve.as_ref().is_none_or(|reserve| reserve.len() < RESERVE_CHUNKS * CHUNK_SIZE) {

@@ -18,12 +18,7 @@ impl Space {
         let state = &*self.state.borrow();
         let mut tracer = Tracer::new(state, roots, false, YoungFilter::ALL);
         for cell in survivors {
-            // SAFETY: every cell starts with a header.
-            assert!(
-                unsafe { *cell.at::<u64>(0) } != POISON,
-                "heap verifier: a dangling reference to {:?}",
-                cell.value()
-            );
+            check_not_poisoned(cell);
             if matches!(cell.kind(), Kind::String | Kind::Array | Kind::Hash) {
                 // SAFETY: cells of these kinds are sequences.
                 let data = unsafe { (*cell.at::<Sequence<u8>>(0)).data } as usize;
@@ -37,6 +32,7 @@ impl Space {
             tracer.visit_contents::<false>(cell);
             let is_lost = |target: &Cell| !Liveness { state, full: false }.is_live(target.value());
             if let Some(target) = tracer.gray.drain(..).find(is_lost) {
+                check_not_poisoned(target);
                 let holder = super::managed::name_of(cell);
                 panic!("heap verifier: a missed barrier: {holder} refers to {:?}, which is dead", target.value());
             }
@@ -44,6 +40,12 @@ impl Space {
         let in_use = state.classes.iter().flat_map(|class| [&class.open, &class.full]).flatten();
         in_use.chain(&state.free_blocks).for_each(|&block| Block::fill_gaps(block, POISON));
     }
+}
+
+fn check_not_poisoned(cell: Cell) {
+    // SAFETY: blocks stay mapped. A large cell that has just been freed is read in vain at worst, on the way to a panic.
+    let header = unsafe { *cell.at::<u64>(0) };
+    assert!(header != POISON, "heap verifier: a dangling reference to {:#x}", cell.address());
 }
 
 impl State {
