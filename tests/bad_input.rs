@@ -106,7 +106,7 @@ fn invalid_bytes_in_source() {
     check_source("name", b"caf\xe9 = 1", Some("invalid multibyte"));
     check_source("regexp", b"/\\xff/u", Some("invalid multibyte"));
     check_source("encoding", b"# coding: klingon", Some("klingon"));
-    check_source("utf16", b"\xff\xfep\0 \01\0", Some("invalid multibyte"));
+    check_source("utf16", b"\xff\xfep\0 \x001\0", Some("invalid multibyte"));
     check_source("binary", &Vec::from_iter((0..DEPTH).map(|at| (at * at / 7 % 128) as u8 | 0x80)), Some("SyntaxError"));
 }
 
