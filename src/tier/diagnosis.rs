@@ -85,6 +85,10 @@ pub fn exit_reason(heap: &Heap, code: Gc<Code>, pc: Label, checks: &[Op], stack:
         _ if !expected.is_empty() && !strangers.is_empty() => {
             format!("{operation} expected {}, got {}", expected.join(" or "), strangers.join(" and "))
         }
+        // A call that became several instructions shares one exit among their guards.
+        _ if is_send && conditions.len() > 1 => {
+            format!("{operation} was not compiled for these operands: {}", met.join(", "))
+        }
         _ if !conditions.is_empty() => format!("{operation} counted on it that {}", conditions.join(" and ")),
         Insn::InvokeBlock { .. } => "`yield` had not met this block before".into(),
         _ if insn.call().is_some() => format!("{operation} had not met {} before", strangers.join(" and ")),
