@@ -11,15 +11,18 @@ use crate::iseq::{CatchKind, IseqKind, Label};
 use crate::vm::{Code, Seen, Vm};
 use rutile_jit::ir::{Call, Comparison, Failure, Field, Op, Pc, Region, Repr, Type, ValueId, Width};
 
-/// A handler that has run less often than this stays out of compiled code, where it would blur what is known.
+/// A handler stays out of compiled code, where it would blur what is known, until it has run this often, or in more than
+/// one in this many calls.
 const MIN_CATCHES: u32 = 16;
+const CALLS_PER_CATCH: u32 = 64;
 
 const PENDING: Field = Field::new(Region::Volatile, std::mem::offset_of!(Vm, pending), Width::Word);
 
 type Position = (Gc<Code>, Label);
 
 fn has_often_seen((code, pc): Position, what: Seen) -> bool {
-    code.catches.get() >= MIN_CATCHES && code.slots[pc.index()].seen.get().contains(what)
+    let needed = (code.calls.get() / CALLS_PER_CATCH).clamp(2, MIN_CATCHES);
+    code.catches.get() >= needed && code.slots[pc.index()].seen.get().contains(what)
 }
 
 /// Whether the first of these frames that would catch an exception often does.

@@ -31,6 +31,9 @@ use rutile_jit::ir::{BlockId, FrameId, Function, StateId, ValueId};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+/// Few units have more instructions than this.
+const USUAL_SIZE: usize = 2048;
+
 /// The result of something that may leave the unit instead: `None` says that control does not go on from here.
 type Flow = Option<ValueId>;
 
@@ -111,7 +114,10 @@ pub(super) fn build(vm: &mut Vm, unit: Gc<Unit>) -> Option<Function> {
     if frames::is_traced(unit.code) {
         return None;
     }
-    let function = Function::new(unit.title(vm));
+    let mut function = Function::new(unit.title(vm));
+    // Room that stays unused is never touched, while growing would copy through fresh pages.
+    function.insts.reserve(USUAL_SIZE);
+    function.states.reserve(USUAL_SIZE / 2);
     let is_blind = unit.entry == Entry::Call && unit.version == 0 && unit.code.calls.get() <= 1;
     let (blueprint, frames, constants, assumed) = Default::default();
     let mut builder = Builder {
