@@ -65,3 +65,5 @@ operation("Regexp.union", large: 200) do |size|
   list = words(size)
   -> { Regexp.union(list).source.size }
 end
+
+on_text("match? of a repeated character") { _1.match?(/(.)\1{4}/) }

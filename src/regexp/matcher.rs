@@ -210,6 +210,14 @@ impl Matcher<'_, '_> {
                         at = earlier;
                     }
                     Op::Backreference(ref reference) => {
+                        // Most attempts fail at the first byte.
+                        if let ([group], false, None) = (&reference.groups[..], reference.ignore_case, reference.level)
+                            && let Some(captured) = self.scratch.group(*group as usize)
+                            && !captured.is_empty()
+                            && text.get(captured.start) != text.get(at)
+                        {
+                            break;
+                        }
                         let Some(end) = self.backreference(reference, at, charset()) else { break };
                         fuel -= (end - at) as isize;
                         at = end;

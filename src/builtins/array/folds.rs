@@ -34,11 +34,12 @@ fn sum_floats(start: f64, elements: &[Value]) -> Option<f64> {
 fn sum(vm: &mut Vm, this: Array, start: Value) -> Result<Value> {
     let elements = this.as_slice(vm);
     let Some(first) = elements.first() else { return Ok(start) };
-    let is_exact = start.is_fixnum() || numeric::is_rational(vm, start);
-    if let Some(sum) = (is_exact && first.is_fixnum()).then(|| sum_fixnums(elements)).flatten() {
-        return match start.as_fixnum() {
-            Some(start) => Ok(vm.int128(sum + i128::from(start))),
-            None => vm.call(start, sym!("+"), &[vm.int128(sum)]),
+    let is_known = small_real(start).is_some() || numeric::is_rational(vm, start);
+    if let Some(sum) = (is_known && first.is_fixnum()).then(|| sum_fixnums(elements)).flatten() {
+        return match (start.as_fixnum(), start.as_float()) {
+            (Some(start), _) => Ok(vm.int128(sum + i128::from(start))),
+            (_, Some(start)) => Ok(vm.float(start + sum as f64)),
+            _ => vm.call(start, sym!("+"), &[vm.int128(sum)]),
         };
     }
     // Up to the first Float, the sum is exact.
