@@ -82,7 +82,7 @@ impl Sandbox {
         let temporary = self.folder.join(format!("run{}", self.runs.fetch_add(1, Ordering::Relaxed)));
         let mut command = support::interpreter(ruby);
         command.arg(mspec.join("bin/mspec-run")).arg("-B").arg(self.folder.join("limits.rb")).arg(file);
-        command.current_dir(&self.folder).env("HOME", &self.folder).env("RUBYLIB", library);
+        command.current_dir(&self.folder).env("HOME", &self.folder).env("RUTILE_STDLIB", library);
         command.env("RUBY_EXE", ruby).env("SPEC_TEMP_DIR", temporary);
         if self.is_root {
             command.uid(NOBODY).gid(NOBODY);

@@ -3,11 +3,11 @@
 //! Nothing here runs until a `require` finds nothing in `$LOAD_PATH`, and that Ruby is never started.
 
 use super::features::{Extension, Feature};
+use super::gems::{self, Gem, version_numbers};
 use super::paths::{as_bytes, path_string};
 use super::{Loader, load_path};
 use crate::builtins::prelude::*;
 use std::cell::{Cell, OnceCell};
-use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 const OLDEST_VERSION: [u64; 2] = [3, 1];
@@ -19,19 +19,8 @@ pub struct Installation {
     gems: OnceCell<Vec<Gem>>,
 }
 
-struct Gem {
-    name: String,
-    version: Vec<u64>,
-    is_release: bool,
-    folders: Vec<PathBuf>,
-}
-
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
-}
-
-fn version_numbers(text: &str) -> Vec<u64> {
-    text.split(['.', '+']).map_while(|part| part.parse().ok()).collect()
 }
 
 fn is_library(folder: &Path) -> bool {
@@ -104,8 +93,11 @@ impl Installation {
     fn library_folders(&self) -> Vec<PathBuf> {
         let (parent, version) = (self.parent(), self.version());
         let (site, vendor) = (parent.join("site_ruby"), parent.join("vendor_ruby"));
-        let mut folders = vec![site.join(version), site, vendor.join(version), vendor, self.library.clone()];
-        folders.retain(|folder| folder.is_dir());
+        // RubyGems puts gems just before the first of these, so it has to be there even if it does not exist.
+        let mut folders = vec![site.join(version)];
+        folders.extend(
+            [site, vendor.join(version), vendor, self.library.clone()].into_iter().filter(|folder| folder.is_dir()),
+        );
         folders.extend(self.native_folder());
         folders
     }
@@ -124,66 +116,44 @@ impl Installation {
         homes
     }
 
-    /// By name, newest first.
     fn gems(&self) -> &[Gem] {
         self.gems.get_or_init(|| {
             let specifications = self.gem_homes().into_iter().flat_map(|home| entries(&home.join("specifications")));
-            let mut gems: Vec<_> = specifications.filter_map(|path| Gem::read(&path)).collect();
-            gems.sort_by(|a, b| (&a.name, b.is_release, &b.version).cmp(&(&b.name, a.is_release, &a.version)));
-            gems
+            gems::read_all(specifications)
         })
     }
 }
 
-impl Gem {
-    /// An installed specification has a line `# stub: name version platform folders` for readers that cannot run it.
-    fn read(specification: &Path) -> Option<Self> {
-        let mut lines = BufReader::with_capacity(512, std::fs::File::open(specification).ok()?).lines();
-        let line = lines.nth(1)?.ok()?;
-        let [name, version, _, folders] = line.strip_prefix("# stub: ")?.splitn(4, ' ').collect::<Vec<_>>()[..] else {
-            return None;
-        };
-        let (home, full_name) = (specification.parent()?.parent()?, specification.file_stem()?);
-        let mut folders: Vec<_> =
-            folders.split('\0').map(|folder| home.join("gems").join(full_name).join(folder)).collect();
-        // A second such line lists its C extensions.
-        if lines.next()?.ok()?.starts_with("# stub: ") {
-            let builds = entries(&home.join("extensions")).flat_map(|platform| entries(&platform));
-            folders.extend(builds.map(|build| build.join(full_name)).filter(|folder| folder.is_dir()));
+/// Answers whether any of them was new.
+fn add_to_load_path(heap: &Heap, folders: &[PathBuf]) -> bool {
+    let search = load_path(heap);
+    let former_length = search.len();
+    for folder in folders {
+        if !search.iter().filter_map(Value::cast::<Str>).any(|known| known.bytes(heap) == as_bytes(folder)) {
+            search.push(heap, path_string(heap, folder).frozen(heap));
         }
-        Some(Self {
-            name: name.into(),
-            version: version_numbers(version),
-            is_release: !version.contains(char::is_alphabetic),
-            folders,
-        })
     }
+    search.len() > former_length
+}
+
+/// Adds the standard library to `$LOAD_PATH`, once. Answers whether that changed it.
+#[primitive(leaf)]
+fn add_standard_library(heap: &Heap) -> bool {
+    let add = |installation: &Installation| {
+        !installation.is_in_load_path.replace(true) && add_to_load_path(heap, &installation.library_folders())
+    };
+    with_installation(heap, add) == Some(true)
 }
 
 /// Adds to `$LOAD_PATH` the standard library or, after that, a gem that has the feature. Answers whether it did.
 pub fn widen_search(heap: &Heap, feature: &Feature) -> bool {
-    let search = load_path(heap);
-    let is_new = |folder: &PathBuf| {
-        !search.iter().filter_map(Value::cast::<Str>).any(|known| known.bytes(heap) == as_bytes(folder))
+    let has_feature =
+        |gem: &Gem| [Extension::Ruby, Extension::Native].iter().any(|&kind| feature.find(kind, &gem.folders).is_some());
+    let add_gem = |installation: &Installation| {
+        gems::activate(installation.gems(), has_feature).is_some_and(|gem| add_to_load_path(heap, &gem.folders))
     };
-    let folders = with_installation(heap, |installation| {
-        let mut folders = Vec::new();
-        if !installation.is_in_load_path.replace(true) {
-            folders.extend(installation.library_folders().into_iter().filter(is_new));
-        }
-        // Once RubyGems has loaded, it chooses among the gems, and Bundler may have ruled some out.
-        if folders.is_empty() && !has_rubygems(heap) {
-            let has_feature = |gem: &&Gem| {
-                [Extension::Ruby, Extension::Native].iter().any(|&kind| feature.find(kind, &gem.folders).is_some())
-            };
-            let gem = installation.gems().iter().find(has_feature);
-            folders.extend(gem.into_iter().flat_map(|gem| gem.folders.clone()).filter(is_new));
-        }
-        folders
-    });
-    let folders = folders.unwrap_or_default();
-    folders.iter().for_each(|folder| search.push(heap, path_string(heap, folder).frozen(heap)));
-    !folders.is_empty()
+    // Once RubyGems has loaded, it chooses among the gems, and Bundler may have ruled some out.
+    add_standard_library(heap) || !has_rubygems(heap) && with_installation(heap, add_gem) == Some(true)
 }
 
 /// Runs a file. Ruby 3.1's `delegate.rb` undefines `=~` in a copy of Kernel, so Kernel has that method meanwhile.

@@ -2,6 +2,7 @@
 
 mod autoload;
 mod features;
+mod gems;
 mod installed;
 mod paths;
 mod version;

@@ -46,6 +46,9 @@ module RbConfig
       settings["#{kind}archdir"] = "#{libraries}/#{kind}_ruby/#{version}/#{RUBY_PLATFORM}"
     end
 
+    # Whoever reads these folders expects them in $LOAD_PATH.
+    Primitive.add_standard_library
+
     TOPDIR = prefix
     CONFIG = settings.transform_values(&:dup)
     MAKEFILE_CONFIG = settings.transform_values(&:dup)
