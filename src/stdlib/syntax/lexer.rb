@@ -15,27 +15,14 @@ class Ripper
   def self.lex(source, _path = "-", line = 1, raise_errors: false)
     source = RubyVM::Source.new(source, line)
     source.tree if raise_errors
-    Lexer.new(source).tokens.map do |token|
+    Tokenizer.new(source).tokens.map do |token|
       [source.position(token.start), :"on_#{token.event}", source.slice(token), Lexer::State.new(token.state)]
     end
   end
 
   def self.new(*) = raise(NotImplementedError, "Ripper's event interface is not supported; use .lex or .sexp")
 
-  class Lexer
-    State = Struct.new(:to_int) do
-      alias_method :to_i, :to_int
-      def to_s = Ripper.lex_state_name(to_int)
-      def inspect = to_s
-      def pretty_print(printer) = printer.text(to_s)
-      def ==(other) = other.respond_to?(:to_int) && to_int == other.to_int
-      def &(other) = self.class.new(to_int & other)
-      def |(other) = self.class.new(to_int | other)
-      def allbits?(bits) = to_int.allbits?(bits)
-      def anybits?(bits) = to_int.anybits?(bits)
-      def nobits?(bits) = to_int.nobits?(bits)
-    end
-
+  class Tokenizer
     # `after` is the state for the space that follows, where the parser has changed it by then.
     Token = Struct.new(:event, :start, :stop, :state, :after)
 

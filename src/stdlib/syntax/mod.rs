@@ -12,9 +12,10 @@ crate::core_library!("rutile/abstract_syntax_tree", "abstract_syntax_tree.rb");
 crate::core_library!("error_highlight", "error_highlight.rb");
 crate::core_library!("rutile/source", "source.rb");
 
-const PARTS: [(&str, &str); 7] = [
+const PARTS: [(&str, &str); 8] = [
     ("node", include_str!("node.rb")),
     ("lexer", include_str!("lexer.rb")),
+    ("filter", include_str!("filter.rb")),
     ("sexp", include_str!("sexp.rb")),
     ("sexp_literals", include_str!("sexp_literals.rb")),
     ("tree", include_str!("tree.rb")),

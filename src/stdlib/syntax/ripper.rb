@@ -1,4 +1,4 @@
 # Ripper.tokenize, .lex and .sexp.
 
 require "rutile/source"
-%w[lexer sexp sexp_literals].each { |part| Primitive.run_syntax_part(part) }
+%w[lexer filter sexp sexp_literals].each { |part| Primitive.run_syntax_part(part) }

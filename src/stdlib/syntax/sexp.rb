@@ -16,7 +16,7 @@ class Ripper
 
     def program
       tree = @source.tree
-      @tokens = Lexer.new(@source).tokens
+      @tokens = Tokenizer.new(@source).tokens
       [:program, statements(tree.statements, 0)]
     end
 
