@@ -41,7 +41,9 @@ impl Vm {
             return Ok(());
         }
         // Another class's method of the same name may be the one that the block is meant for.
-        let is_namesake = |code: Gc<Code>| has_block_caller(&code.iseq, iseq.name);
+        let mut searched = foldhash::HashSet::default();
+        let is_namesake =
+            |code: Gc<Code>| searched.insert(code.script) && has_block_caller(&code.script.script.root, iseq.name);
         if !is_strict && self.cells().into_iter().filter_map(|cell| Gc::cast(cell.value())).any(is_namesake) {
             return Ok(());
         }

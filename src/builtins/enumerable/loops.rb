@@ -22,8 +22,9 @@ module Enumerable
     memo
   end
 
-  def map
+  def map(&block)
     return Enumerator.__over(self, :map, :size) unless block_given?
+    return __map_pairs(&block) if Primitive.block_arity(block) == 2 && !Primitive.is_lambda(block)
 
     capacity = 0
     result = Primitive.array_new(capacity)
@@ -33,6 +34,14 @@ module Enumerable
     result
   end
   alias collect map
+
+  # An `each` may ask its block's arity, to choose between yielding one value and two.
+  def __map_pairs
+    capacity = 0
+    result = Primitive.array_new(capacity)
+    each { |first, second| Primitive.array_push(result, yield(first, second)) }
+    result
+  end
 
   def flat_map
     return Enumerator.__over(self, :flat_map, :size) unless block_given?

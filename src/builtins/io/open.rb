@@ -182,9 +182,9 @@ class IO
     end
     flags ||= RDONLY
     # The options are checked first, so that a bad one does not leave a file truncated.
-    has_mark = __apply(style, encodings, options, flags & 3 != WRONLY)
+    after_mark = __apply(style, encodings, options, flags & 3 != WRONLY)
     Primitive.io_attach(self, Primitive.io_open(path, flags, permissions || 0o666), flags, path)
-    __finish_opening(style, has_mark)
+    __finish_opening(style, after_mark)
     __seek_to_end if flags & APPEND != 0 && flags & 3 == WRONLY
     self
   end
@@ -199,14 +199,14 @@ class IO
     __finish_opening(style, __apply(style, encodings, options, Primitive.io_has(self, :READABLE)))
   end
 
-  def __finish_opening(style, has_mark)
+  def __finish_opening(style, after_mark)
     Primitive.io_set(self, style == :binary ? :BINARY : :TEXT, true) if style
-    return unless has_mark && Primitive.io_has(self, :READABLE) && (marked = __read_mark)
+    return unless after_mark && Primitive.io_has(self, :READABLE) && (marked = __read_mark)
 
-    Primitive.io_set_encodings(self, marked, internal_encoding || false, Primitive.io_conversion(self))
+    Primitive.io_set_encodings(self, marked, after_mark[:internal] || internal_encoding || false, Primitive.io_conversion(self))
   end
 
-  # Sets the encodings and conversions. Answers whether a byte order mark is to be looked for.
+  # Sets the encodings and conversions. If a byte order mark is to be looked for, answers what to convert to after it.
   def __apply(style, encodings, options, is_readable)
     return Primitive.io_set_encodings(self, nil, nil, nil) if options.empty? && !style && !encodings
 
@@ -220,7 +220,7 @@ class IO
       external = Encoding::BINARY
     end
     __set_encodings(external, internal, options, style, is_readable)
-    has_mark
+    { internal: } if has_mark
   end
 
   def __ignore_encoding(options)

@@ -128,6 +128,13 @@ class Date
     def __first_monday(year, start) = __to_jd(year, 1, 4, start) / 7 * 7
   end
 
+  # Code for both Date and DateTime, such as Active Support's, calls these.
+  private def hour = 0
+  alias min hour
+  alias minute hour
+  alias sec hour
+  alias second hour
+
   private def initialize(year = -4712, month = 1, day = 1, start = ITALY)
     __fill(Date.__civil_jd(year, month, day, start), 0, 0, start)
   end

@@ -186,18 +186,8 @@ class Date
       return zone == "z" ? 0 : Primitive.time_parse_offset(zone.upcase) if zone.size == 1
 
       name, season = Primitive.regexp_captures(/\A(.+?)(?: (standard time|daylight time|dst))?\z/, zone)
-      hours = __zone_hours[name]
+      hours = Date.__zone_hours[name]
       hours && (hours * 3600).to_i + (season&.start_with?("d") ? 3600 : 0)
-    end
-
-    def __zone_hours
-      @zone_hours ||= {
-        0 => "ut utc gmt wet", 1 => "bst cet met mez west wat", 2 => "cest mest mesz eet sast cat", 3 => "eest msk eat",
-        4 => "msd", 5 => "pkt", 5.5 => "ist", 7 => "ict wib", 8 => "sgt hkt awst pht", 9 => "jst kst", 9.5 => "acst",
-        10 => "aest", 10.5 => "acdt", 11 => "aedt", 12 => "nzst", 13 => "nzdt", -2.5 => "ndt", -3 => "adt brt art",
-        -3.5 => "nst", -4 => "edt ast atlantic", -5 => "est cdt eastern", -6 => "cst mdt central",
-        -7 => "mst pdt mountain", -8 => "pst akdt pacific", -9 => "akst", -10 => "hst",
-      }.flat_map { |hours, names| names.split.map { [_1, hours] } }.to_h
     end
   end
 end

@@ -100,6 +100,10 @@ class Date
       sign, date, clock, digits, zone = __take(text, /('?-?)(\d{2,14})(?:\s*t?\s*(\d{2,6})?(?:[,.](\d+))?)?(?:\s*(z\b|[-+]\d{1,4}\b))?/i)
       return unless date
 
+      fields.update({ sec_fraction: __fraction(digits), zone: }.compact)
+      # A fraction makes the last digits seconds.
+      return __assign(fields, %i[sec min hour mday mon year], date.reverse.unpack("a2a2a2a2a2a4").reject(&:empty?).map(&:reverse)) if digits && !clock
+
       widths, *keys = {
         2 => ["a2", :mday], 3 => ["a3", :yday], 4 => ["a2a2", :mon, :mday], 5 => ["a2a3", :year, :yday],
         6 => ["a2a2a2", :year, :mon, :mday], 7 => ["a4a3", :year, :yday],
@@ -110,7 +114,7 @@ class Date
         fields[:year] = -fields[:year]
         fields.delete(:short_year)
       end
-      fields.update({ sec_fraction: __fraction(digits), zone: }.compact)
+      fields
     end
 
     def __parse_remainder(text, fields)

@@ -210,8 +210,15 @@ impl Generator {
             if let Some(symbol) = key.cast() {
                 self.symbol(vm, symbol)?;
             } else {
-                let text = key.cast().map_or_else(|| vm.to_s(key), Ok)?;
-                self.string(vm, text)?;
+                // An instance of a subclass may have its own `to_s` and `to_json`.
+                let text = match key.cast() {
+                    Some(_) if key.class_id() != ClassId::STRING => {
+                        let text = vm.call(key, sym!("to_s"), &[])?;
+                        vm.convert(text)?
+                    }
+                    text => text.map_or_else(|| vm.to_s(key), Ok)?,
+                };
+                self.value(vm, Str::value(text))?;
             }
             self.write(vm, self.space_before);
             self.out.push(vm, b':');
