@@ -174,7 +174,10 @@ fn yaml_style(events: Gc<Events>) -> u32 {
 #[primitive(allocates)]
 fn yaml_directives(heap: &Heap, events: Gc<Events>) -> Option<Array> {
     events.read(|Cursor { event, .. }| unsafe {
-        let start = (event.type_ == y::YAML_DOCUMENT_START_EVENT).then(|| event.data.document_start)?;
+        if event.type_ != y::YAML_DOCUMENT_START_EVENT {
+            return None;
+        }
+        let start = event.data.document_start;
         let version = start.version_directive.as_ref().into_iter().flat_map(|version| [version.major, version.minor]);
         let (tags, mut next) = (heap.array(&[]), start.tag_directives.start);
         while next != start.tag_directives.end {

@@ -5,6 +5,7 @@ use crate::builtins::io::system::Int;
 use crate::builtins::prelude::*;
 use libz_rs_sys as z;
 use std::cell::{Cell, RefCell, RefMut};
+use std::collections::VecDeque;
 
 /// About what a codec's window and tables take.
 const CODEC_BYTES: usize = 128 * 1024;
@@ -13,7 +14,7 @@ const MOST_ROOM: usize = 1 << 26;
 
 struct Open {
     codec: Codec,
-    input: Vec<u8>,
+    input: VecDeque<u8>,
     output: Vec<u8>,
     /// How much of `output` has been taken.
     taken: usize,
@@ -84,7 +85,7 @@ impl Open {
     fn new(codec: Codec) -> Self {
         Self {
             codec,
-            input: Vec::new(),
+            input: VecDeque::new(),
             output: Vec::new(),
             taken: 0,
             is_started: false,
@@ -133,13 +134,19 @@ impl Open {
     /// Gives `work` the queued input followed by `more`, and queues what it leaves.
     fn with_input<T>(&mut self, more: &[u8], work: impl FnOnce(&mut Self, &mut &[u8]) -> T) -> T {
         let mut queued = std::mem::take(&mut self.input);
-        let mut input = more;
-        if !queued.is_empty() {
+        let result;
+        if queued.is_empty() {
+            let mut input = more;
+            result = work(self, &mut input);
+            queued.extend(input);
+        } else {
             queued.extend(more);
-            input = &queued;
+            let mut input = &*queued.make_contiguous();
+            result = work(self, &mut input);
+            let left = input.len();
+            queued.drain(..queued.len() - left);
         }
-        let result = work(self, &mut input);
-        self.input = input.to_vec();
+        self.input = queued;
         result
     }
 }
@@ -249,7 +256,7 @@ fn put_back(heap: &Heap, this: Stream, bytes: Str) -> Result<()> {
 #[method(Zlib::ZStream, "__pass_through", leaf)]
 fn pass_through(heap: &Heap, this: Stream, more: Option<Str>) -> Result<()> {
     let open = &mut *this.open()?;
-    open.output.append(&mut open.input);
+    open.output.extend(open.input.drain(..));
     open.output.extend(more.map_or(&[][..], |more| more.bytes(heap)));
     Ok(())
 }
@@ -262,7 +269,7 @@ fn crc(this: Stream) -> Result<u32> {
 
 #[method(Zlib::ZStream, "flush_next_in", leaf)]
 fn take_input(heap: &Heap, this: Stream) -> Result<Str> {
-    Ok(heap.string(&std::mem::take(&mut this.open()?.input), Encoding::BINARY))
+    Ok(heap.string(std::mem::take(&mut this.open()?.input).make_contiguous(), Encoding::BINARY))
 }
 
 #[method(Zlib::ZStream, "avail_in", leaf)]
