@@ -10,14 +10,15 @@ mod support;
 #[path = "support/shrink.rs"]
 mod shrink;
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{env, fs, thread};
 use support::Reference;
 
-/// How many programs one run of the generator writes.
-const BATCH: usize = 6;
+/// The most programs that share one run of the generator, and one warmed-up driver.
+const BATCH: usize = 40;
 
 #[derive(Clone, Copy, Debug)]
 enum Mode {
@@ -27,6 +28,8 @@ enum Mode {
     Stressed,
     CRuby,
 }
+
+type Output = Result<String, String>;
 
 struct Fuzzer {
     folder: PathBuf,
@@ -39,66 +42,82 @@ fn fixtures() -> PathBuf {
 }
 
 impl Fuzzer {
-    fn command(&self, mode: Mode, seed: usize) -> Command {
+    /// `batch` seeds what is random in a mode.
+    fn command(&self, mode: Mode, batch: usize) -> Command {
         let mut command = support::rutile();
         match (mode, &self.reference) {
             (Mode::CRuby, Some((reference, _))) => command = support::interpreter(&reference.program),
             (Mode::Interpreted | Mode::CRuby, _) => _ = command.arg("--no-jit"),
             // A program this short would often end before the background thread had compiled it.
-            (Mode::Default, _) => {
-                _ = command.env("QUIET_TURNS", "1020").args((!seed.is_multiple_of(4)).then_some("--jit-sync"))
-            }
+            (Mode::Default, _) => _ = command.env("QUIET_TURNS", "1020").args((batch % 4 != 1).then_some("--jit-sync")),
             (Mode::Eager, _) => _ = command.args(support::EAGER),
             (Mode::Stressed, _) => {
                 let flags = ["--jit-sync", "--jit-call-threshold=18", "--jit-loop-threshold=12", "--gc-stress=200"];
-                command.args(flags).arg(format!("--jit-stress={seed}"));
+                command.args(flags).arg(format!("--jit-stress={batch}"));
             }
         }
-        command.current_dir(fixtures()).arg("-r./prelude");
+        command.arg(fixtures().join("batch.rb"));
         command
     }
 
-    /// What the program prints, or how it died.
-    fn output(&self, mode: Mode, seed: usize, path: &Path) -> Result<String, String> {
-        let outcome = support::run(self.command(mode, seed).arg(path), support::TIME_LIMIT);
-        if outcome.status.success() { Ok(outcome.stdout) } else { Err(outcome.ending()) }
+    /// What each program prints, or how it died.
+    fn outputs(&self, mode: Mode, batch: usize, programs: &[PathBuf]) -> Vec<Output> {
+        let outcome = support::run(self.command(mode, batch).args(programs), support::TIME_LIMIT);
+        let output = |program: &PathBuf| {
+            let path = program.with_added_extension("out");
+            let text = support::read(&path).ok_or_else(|| outcome.ending())?;
+            fs::remove_file(path).unwrap();
+            Ok(text)
+        };
+        programs.iter().map(output).collect()
     }
 
-    fn difference(&self, expected: &str, mode: Mode, seed: usize, path: &Path) -> Option<String> {
-        self.output(mode, seed, path).map_or_else(Some, |actual| support::difference(expected, &actual))
+    fn report(&self, mode: Mode, batch: usize, program: &Path, difference: &str) -> ! {
+        let small = [program.with_extension("small.rb")];
+        let still_fails = |source: &str| {
+            fs::write(&small[0], source).unwrap();
+            let output = |mode| self.outputs(mode, batch, &small).remove(0);
+            output(Mode::Interpreted).is_ok_and(|expected| self::difference(&expected, output(mode)).is_some())
+        };
+        let source = shrink::shrink(fs::read_to_string(program).unwrap(), still_fails);
+        fs::write(&small[0], &source).unwrap();
+        panic!("{program:?}, {mode:?}: {difference}\n\n{source}\n{:?}", self.command(mode, batch).args(&small));
     }
 
-    fn check(&self, seed: usize) {
-        let path = self.folder.join(format!("{seed}.rb"));
-        let expected = self.output(Mode::Interpreted, seed, &path).unwrap_or_else(|end| panic!("{path:?}: {end}"));
-        let is_sampled = self.reference.as_ref().is_some_and(|(_, period)| seed.is_multiple_of(*period));
-        for mode in [Mode::Default, Mode::Eager, Mode::Stressed].into_iter().chain(is_sampled.then_some(Mode::CRuby)) {
-            let Some(difference) = self.difference(&expected, mode, seed, &path) else { continue };
-            let small = path.with_extension("small.rb");
-            let still_fails = |source: &str| {
-                fs::write(&small, source).unwrap();
-                let expected = self.output(Mode::Interpreted, seed, &small);
-                expected.is_ok_and(|expected| self.difference(&expected, mode, seed, &small).is_some())
-            };
-            let source = shrink::shrink(fs::read_to_string(&path).unwrap(), still_fails);
-            fs::write(&small, &source).unwrap();
-            panic!("seed {seed}, {mode:?}: {difference}\n\n{source}\n{:?}", self.command(mode, seed).arg(&small));
-        }
-        fs::remove_file(path).unwrap();
-    }
-
-    fn check_batch(&self, seeds: std::ops::Range<usize>) {
+    fn check(&self, batch: usize, seeds: Range<usize>) {
         let mut generator = support::rutile();
         generator.arg("--no-jit").arg(fixtures().join("generate.rb")).arg(&self.folder);
         let outcome = support::run(generator.args(seeds.clone().map(|seed| seed.to_string())), support::TIME_LIMIT);
         assert!(outcome.status.success(), "the generator: {}", outcome.ending());
-        seeds.for_each(|seed| self.check(seed));
+
+        let programs: Vec<_> = seeds.clone().map(|seed| self.folder.join(format!("{seed}.rb"))).collect();
+        let interpreted = self.outputs(Mode::Interpreted, batch, &programs).into_iter().zip(&programs);
+        let expected: Vec<_> =
+            interpreted.map(|(output, program)| output.unwrap_or_else(|end| panic!("{program:?}: {end}"))).collect();
+        let compare = |mode, period: usize| {
+            let chosen = seeds.clone().zip(programs.iter().cloned().zip(&expected));
+            let (programs, expected): (Vec<_>, Vec<_>) =
+                chosen.filter_map(|(seed, pair)| seed.is_multiple_of(period).then_some(pair)).unzip();
+            let actual = if programs.is_empty() { Vec::new() } else { self.outputs(mode, batch, &programs) };
+            for ((program, expected), actual) in programs.iter().zip(expected).zip(actual) {
+                if let Some(difference) = difference(expected, actual) {
+                    self.report(mode, batch, program, &difference);
+                }
+            }
+        };
+        [Mode::Default, Mode::Eager, Mode::Stressed].into_iter().for_each(|mode| compare(mode, 1));
+        self.reference.iter().for_each(|(_, period)| compare(Mode::CRuby, *period));
+        programs.iter().for_each(|program| fs::remove_file(program).unwrap());
     }
+}
+
+fn difference(expected: &str, actual: Output) -> Option<String> {
+    actual.map_or_else(Some, |actual| support::difference(expected, &actual))
 }
 
 #[test]
 fn compiled_code_agrees_with_the_interpreter() {
-    let seeds = env::var("SEEDS").unwrap_or_else(|_| "0..12".into());
+    let seeds = env::var("SEEDS").unwrap_or_else(|_| "0..80".into());
     let (first, end) = seeds.split_once("..").expect("SEEDS is a range");
     let (next, end) = (AtomicUsize::new(first.parse().unwrap()), end.parse::<usize>().unwrap());
     let sample = |period: String| (Reference::find().expect("SAMPLE needs CRuby in $RUBY"), period.parse().unwrap());
@@ -110,7 +129,7 @@ fn compiled_code_agrees_with_the_interpreter() {
             scope.spawn(|| {
                 let starts = std::iter::repeat_with(|| next.fetch_add(BATCH, Ordering::Relaxed));
                 for start in starts.take_while(|&start| start < end) {
-                    fuzzer.check_batch(start..end.min(start + BATCH));
+                    fuzzer.check(start / BATCH, start..end.min(start + BATCH));
                 }
             });
         }
