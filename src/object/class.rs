@@ -27,6 +27,31 @@ pub enum ClassRole {
     Singleton,
 }
 
+/// A table that takes one word until it is first changed. Most tables of most classes stay empty.
+#[derive(Clone)]
+pub struct LazyTable<V>(Option<Box<Table<V>>>);
+
+impl<V> Default for LazyTable<V> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<V: 'static> std::ops::Deref for LazyTable<V> {
+    type Target = Table<V>;
+
+    #[inline]
+    fn deref(&self) -> &Table<V> {
+        self.0.as_deref().unwrap_or(const { &Table::with_hasher(FixedState::with_seed(0)) })
+    }
+}
+
+impl<V: 'static> std::ops::DerefMut for LazyTable<V> {
+    fn deref_mut(&mut self) -> &mut Table<V> {
+        self.0.get_or_insert_default()
+    }
+}
+
 /// Whoever stores a value in one of the public tables calls `write_barrier`.
 pub struct ClassData {
     pub id: ClassId,
@@ -42,11 +67,11 @@ pub struct ClassData {
     pub(super) segment: RefCell<Vec<Class>>,
     /// Subclasses, or for a module whoever has it in their segment. Weak.
     pub(super) descendants: RefCell<Vec<ClassId>>,
-    pub(super) methods: RefCell<Table<Gc<Method>>>,
+    pub(super) methods: RefCell<LazyTable<Gc<Method>>>,
     /// Every look-up that has started here.
     pub(super) method_cache: RefCell<HashMap<Symbol, Option<Gc<Method>>, FixedState>>,
-    pub(super) constants: RefCell<Table<Constant>>,
-    pub class_variables: RefCell<Table<Value>>,
+    pub(super) constants: RefCell<LazyTable<Constant>>,
+    pub class_variables: RefCell<LazyTable<Value>>,
     pub(super) ivars: Cell<Option<Object>>,
     pub allocator: Cell<Allocator>,
     /// Those of a Struct or Data class, which its subclasses share.

@@ -138,6 +138,21 @@ impl Object {
 }
 
 impl Heap {
+    /// A new plain object with these instance variables, whose names differ.
+    pub fn object_with(&self, class: Class, variables: &[(Symbol, Value)]) -> Object {
+        let (root, capacity) = class.instance_layout(self);
+        let shape = variables.iter().try_fold(root, |shape, &(name, _)| self.shapes.child(shape, name));
+        let Some(shape) = shape.filter(|_| variables.len() <= capacity) else {
+            let object = self.plain_object(class);
+            variables.iter().for_each(|&(name, value)| object.set(self, name, value));
+            return object;
+        };
+        let object = Object::new(self, class.id, shape, capacity);
+        // SAFETY: the cell has a slot for each variable, in the order of the shape, and being new needs no barrier.
+        variables.iter().enumerate().for_each(|(index, &(_, value))| unsafe { object.0.word(index).write(value) });
+        object
+    }
+
     /// The plain object that has the instance variables of `owner`, if it has any.
     #[inline]
     pub fn ivar_holder(&self, owner: Value) -> Option<Object> {

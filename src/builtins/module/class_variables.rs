@@ -29,9 +29,9 @@ fn is_defined(vm: &mut Vm, this: Class, name: Value) -> Result<bool> {
 
 #[method(Module, "class_variables")]
 fn names(vm: &mut Vm, this: Class, Opt(inherited): Opt<bool>) -> Array {
-    let mut variables = Table::default();
+    let mut variables = Table::<Value>::default();
     for scope in vm.class_variable_scopes(this).take(if inherited == Some(false) { 1 } else { usize::MAX }) {
-        variables.extend(scope.class_variables.borrow().clone());
+        variables.extend(scope.class_variables.borrow().iter());
     }
     vm.array_from(variables.into_keys())
 }

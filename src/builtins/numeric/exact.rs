@@ -4,12 +4,10 @@ use super::arithmetic::{self, ONE, big, divide, gcd, is_negative, negate, shift_
 use crate::builtins::prelude::*;
 use dashu_int::IBig;
 use dashu_int::ops::DivRemEuclid;
+use std::ops::{Add, Mul, Sub};
 
 fn frozen_pair(heap: &Heap, class: Symbol, parts: [(Symbol, Value); 2]) -> Value {
-    let object = heap.plain_object(heap.core_class(class));
-    for (name, part) in parts {
-        object.set(heap, name, part);
-    }
+    let object = heap.object_with(heap.core_class(class), &parts);
     object.value().set_frozen();
     object.value()
 }
@@ -48,20 +46,37 @@ fn simplest_fraction(
 ) -> Result<Value> {
     let (centre, margin, scale) =
         (big(above) * big(margin_below), big(margin_above) * big(below), big(below) * big(margin_below));
-    let (mut low, mut high) = ((&centre - &margin, scale.clone()), (centre + margin, scale));
-    let (mut earlier, mut later) = ((IBig::ZERO, IBig::ONE), (IBig::ONE, IBig::ZERO));
+    let (low, high) = (&centre - &margin, centre + margin);
+    let short = |number: &IBig| i128::try_from(number).ok().filter(|number| number.unsigned_abs() < 1 << 125);
+    let (numerator, denominator) = if let [Some(low), Some(high), Some(scale)] = [&low, &high, &scale].map(short) {
+        let (numerator, denominator) = simplest_between(low, high, scale);
+        (numerator.into(), denominator.into())
+    } else {
+        simplest_between(low, high, scale)
+    };
+    rational(heap, heap.big_int(&numerator), heap.big_int(&denominator))
+}
+
+/// No number on the way is more than twice as large as the largest of these.
+fn simplest_between<T>(low: T, high: T, scale: T) -> (T, T)
+where
+    T: Clone + Ord + From<u8> + Add<Output = T> + Sub<Output = T> + Mul<Output = T>,
+    T: DivRemEuclid<OutputDiv = T, OutputRem: Into<T>>,
+{
+    let (mut low, mut high) = ((low, scale.clone()), (high, scale));
+    let (mut earlier, mut later) = ((T::from(0), T::from(1)), (T::from(1), T::from(0)));
     loop {
         // The greatest whole number below the lower bound, and what each bound has beyond it.
-        let (term, low_rest) = (low.0 - IBig::ONE).div_rem_euclid(&low.1);
-        let high_rest = high.0 - &term * &high.1;
+        let (term, low_rest) = (low.0 - T::from(1)).div_rem_euclid(low.1.clone());
+        let high_rest = high.0 - term.clone() * high.1.clone();
         let is_last = high_rest > high.1;
-        let term = term + u8::from(is_last);
-        let next = (&term * &later.0 + earlier.0, term * &later.1 + earlier.1);
+        let term = term + T::from(u8::from(is_last));
+        let next = (term.clone() * later.0.clone() + earlier.0, term * later.1.clone() + earlier.1);
         if is_last {
-            return rational(heap, heap.big_int(&next.0), heap.big_int(&next.1));
+            return next;
         }
         (earlier, later) = (later, next);
-        (low, high) = ((high.1, high_rest), (low.1, IBig::from(low_rest) + IBig::ONE));
+        (low, high) = ((high.1, high_rest), (low.1, low_rest.into() + T::from(1)));
     }
 }
 

@@ -80,7 +80,8 @@ pub fn div_rem(dividend: UBig, divisor: &UBig) -> (UBig, UBig) {
     ((upper << (64 * half)) + lower, rest)
 }
 
-/// The powers of a radix at which numbers are divided: each has twice the digits of the one before.
+/// The powers of a radix at which numbers are divided: each has twice the digits of the one before. Only their odd
+/// parts are kept, which are shorter; the rest is a shift.
 struct Scales {
     radix: u32,
     /// How many digits fit in a word.
@@ -99,27 +100,41 @@ impl Scales {
         (self.per_word * PLAIN_WORDS / 2) << level
     }
 
+    fn twos(&self, level: usize) -> usize {
+        self.digits(level) * self.radix.trailing_zeros() as usize
+    }
+
     fn power(&mut self, level: usize) -> &UBig {
         while self.powers.len() <= level {
-            let first = || UBig::from(self.radix).pow(self.digits(0));
+            let first = || UBig::from(self.radix >> self.radix.trailing_zeros()).pow(self.digits(0));
             self.powers.push(self.powers.last().map_or_else(first, |last| times(last, last)));
         }
         &self.powers[level]
     }
 
     fn divide(&mut self, number: UBig, level: usize) -> (UBig, UBig) {
-        let words = length(self.power(level));
-        let power = &self.powers[level];
+        use dashu_int::ops::BitTest;
+        let twos = self.twos(level);
+        let (low, high) = number.split_bits(twos);
+        let most_words = (2 * self.power(level).bit_len() + twos).div_ceil(64);
+        let (quotient, rest) = self.divide_by_odd_part(high, level, most_words);
+        (quotient, rest << twos | low)
+    }
+
+    /// Most numbers at this level have no more than `most_words`.
+    fn divide_by_odd_part(&mut self, number: UBig, level: usize, most_words: usize) -> (UBig, UBig) {
+        let (power, words) = (&self.powers[level], length(&self.powers[level]));
         // The top levels divide too seldom to pay for a reciprocal.
-        if level + 2 >= self.powers.len() || length(&number) > 2 * words || vector_product::multiplier().is_none() {
+        let is_rare = level + 2 >= self.powers.len() || !(words..=most_words).contains(&length(&number));
+        if is_rare || words < VECTOR_WORDS.start || vector_product::multiplier().is_none() {
             return div_rem(number, power);
         }
         self.reciprocals.resize(self.powers.len(), UBig::ZERO);
         if self.reciprocals[level].is_zero() {
-            self.reciprocals[level] = div_rem(UBig::ONE << (128 * words), power).0;
+            self.reciprocals[level] = div_rem(UBig::ONE << (64 * most_words), power).0;
         }
         let estimate = product(&number.as_words()[words - 1..], self.reciprocals[level].as_words());
-        let mut quotient = estimate >> (64 * (words + 1));
+        let mut quotient = estimate >> (64 * (most_words - words + 1));
         let mut rest = number - times(&quotient, power);
         while rest >= *power {
             (quotient, rest) = (quotient + UBig::ONE, rest - power);
@@ -147,7 +162,7 @@ impl Scales {
         if digits.len() > self.digits(1) {
             let level = ((digits.len() - 1) / self.digits(0)).ilog2() as usize;
             let (high, low) = digits.split_at(digits.len() - self.digits(level));
-            return times(&self.read(high), self.power(level)) + self.read(low);
+            return (times(&self.read(high), self.power(level)) << self.twos(level)) + self.read(low);
         }
         let (radix, mut words) = (u64::from(self.radix), smallvec::SmallVec::<[u64; PLAIN_WORDS]>::new());
         let scale = radix.pow(self.per_word as u32);

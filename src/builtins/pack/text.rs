@@ -66,36 +66,39 @@ pub(super) fn encode_uu(bytes: &[u8], line: usize) -> Vec<u8> {
 }
 
 pub(super) fn encode_quoted(bytes: &[u8], line: usize) -> Vec<u8> {
-    let (mut out, mut column) = (Vec::with_capacity(bytes.len() * 2), 0);
-    for &byte in bytes {
-        match byte {
-            b'\n' => {
-                if matches!(out.last(), Some(b' ' | b'\t')) {
-                    out.extend(b"=\n");
-                }
-                out.push(byte);
-                column = 0;
-            }
-            b'\t' | b' '..=b'<' | b'>'..=b'~' => {
-                out.push(byte);
-                column += 1;
-            }
-            _ => {
-                out.extend_from_slice(&[
-                    b'=',
-                    b"0123456789ABCDEF"[usize::from(byte >> 4)],
-                    b"0123456789ABCDEF"[usize::from(byte & 15)],
-                ]);
-                column += 3;
-            }
+    /// Each byte's text, padded to three, and then its length.
+    static QUOTED: [[u8; 4]; 256] = {
+        let (mut table, mut byte) = ([[0; 4]; 256], 0);
+        while byte < 256 {
+            table[byte] = match byte as u8 {
+                plain @ (b'\t' | b' '..=b'<' | b'>'..=b'~') => [plain, 0, 0, 1],
+                _ => [b'=', b"0123456789ABCDEF"[byte >> 4], b"0123456789ABCDEF"[byte & 15], 3],
+            };
+            byte += 1;
         }
-        if column > line {
-            out.extend(b"=\n");
-            column = 0;
+        table
+    };
+    let (mut out, mut rest) = (Vec::with_capacity(bytes.len() * 2), bytes);
+    let mut row = vec![0; line.min(3 * bytes.len()) + 4];
+    while !rest.is_empty() {
+        let mut column = 0;
+        while column <= line
+            && let [byte, later @ ..] = rest
+            && *byte != b'\n'
+        {
+            let quoted = QUOTED[usize::from(*byte)];
+            row[column..column + 4].copy_from_slice(&quoted);
+            (column, rest) = (column + usize::from(quoted[3]), later);
         }
-    }
-    if column > 0 {
-        out.extend(b"=\n");
+        let row = &row[..column];
+        out.extend_from_slice(row);
+        match rest {
+            [b'\n', later @ ..] if column <= line => {
+                out.extend(if matches!(row.last(), Some(b' ' | b'\t')) { &b"=\n\n"[..] } else { b"\n" });
+                rest = later;
+            }
+            _ => out.extend(b"=\n"),
+        }
     }
     out
 }
@@ -195,22 +198,27 @@ pub(super) fn decode_uu(text: &mut &[u8]) -> Vec<u8> {
 
 /// From a malformed escape on, the text is kept as it is.
 pub(super) fn decode_quoted(mut text: &[u8]) -> Vec<u8> {
+    const ONES: u64 = u64::MAX / 255;
     let (mut out, mut length) = (vec![0; text.len()], 0);
     let digit = |&byte: &u8| crate::builtins::numeric::digit_value(byte, 16);
     loop {
-        (out[length], text) = match text {
-            [] => break,
-            [byte, rest @ ..] if *byte != b'=' => (*byte, rest),
-            [_, high, low, rest @ ..] if let Some((high, low)) = digit(high).zip(digit(low)) => {
-                ((high << 4 | low) as u8, rest)
+        while let [b'=', high, low, rest @ ..] = text
+            && let Some((high, low)) = digit(high).zip(digit(low))
+        {
+            (out[length], length, text) = ((high << 4 | low) as u8, length + 1, rest);
+        }
+        match text {
+            [b'=', b'\n', rest @ ..] | [b'=', b'\r', b'\n', rest @ ..] => text = rest,
+            [] | [b'=', ..] => break,
+            // Copies a word, and keeps what comes before its first `=`.
+            _ if let Some(word) = text.first_chunk::<8>() => {
+                out[length..length + 8].copy_from_slice(word);
+                let others = u64::from_le_bytes(*word) ^ (ONES * u64::from(b'='));
+                let plain = (others.wrapping_sub(ONES) & !others & ONES << 7).trailing_zeros() as usize / 8;
+                (length, text) = (length + plain, &text[plain..]);
             }
-            [_, b'\n', rest @ ..] | [_, b'\r', b'\n', rest @ ..] => {
-                text = rest;
-                continue;
-            }
-            _ => break,
-        };
-        length += 1;
+            [byte, rest @ ..] => (out[length], length, text) = (*byte, length + 1, rest),
+        }
     }
     out.truncate(length);
     out.extend(text);

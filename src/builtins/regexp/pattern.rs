@@ -47,12 +47,16 @@ pub struct Compiled {
 
 /// Recently compiled patterns, so that a Regexp built in a loop is parsed once.
 #[derive(Default)]
-pub struct Cache(RefCell<BySource>);
+pub struct Cache {
+    known: RefCell<BySource>,
+    /// About how many bytes they take.
+    weight: std::cell::Cell<usize>,
+}
 
 type BySource = foldhash::HashMap<Box<[u8]>, (Options, Rc<Compiled>)>;
 
 impl Cache {
-    const CAPACITY: usize = 256;
+    const MOST_WEIGHT: usize = 3 << 20;
 
     fn compile(
         &self,
@@ -61,7 +65,7 @@ impl Cache {
         options: Options,
         charset: Charset,
     ) -> std::result::Result<Rc<Compiled>, engine::Error> {
-        let mut known = self.0.borrow_mut();
+        let mut known = self.known.borrow_mut();
         if let Some((_, compiled)) =
             known.get(source).filter(|hit| hit.0 == options && hit.1.regex.charset() == charset)
         {
@@ -69,11 +73,15 @@ impl Cache {
         }
         let (regex, notes) = Regex::new(source, options, charset)?;
         // Its tree and its program take about this much, for as long as a dead Regexp waits to be collected.
-        heap.charge_external(4096 + 256 * source.len());
+        let weight = 4096 + 256 * source.len();
+        heap.charge_external(weight);
         let compiled = Rc::new(Compiled { regex, notes });
-        if known.len() == Cache::CAPACITY {
+        if self.weight.get() > Cache::MOST_WEIGHT {
             known.clear();
+            self.weight.set(0);
         }
+        // One huge pattern must not push out its few companions on every turn of a loop.
+        self.weight.update(|total| total + weight.min(Cache::MOST_WEIGHT / 16));
         known.insert(source.into(), (options, compiled.clone()));
         Ok(compiled)
     }

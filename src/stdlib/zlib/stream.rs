@@ -36,9 +36,15 @@ impl Managed for ZStream {
     fn trace(&self, _: &mut Tracer) {}
 }
 
-/// The codec of each direction that was closed last. Setting up a new one takes longer than a short text does.
+/// The codecs that were closed last. Setting up a new one takes longer than a short text does.
 #[derive(Default)]
-struct Spares([Cell<Option<Codec>>; 2]);
+struct Spares([[Cell<Option<Codec>>; 2]; 2]);
+
+impl Spares {
+    fn place(&self, settings: Settings) -> &Cell<Option<Codec>> {
+        &self.0[settings.direction as usize][usize::from(settings.memory_level < 8)]
+    }
+}
 
 impl Trace for Spares {
     fn trace(&self, _: &mut Tracer) {}
@@ -71,7 +77,7 @@ impl ZStream {
     }
 
     fn start(&self, heap: &Heap, settings: Settings) -> Result<()> {
-        let spare = heap.state::<Spares>().0[settings.direction as usize].take();
+        let spare = heap.state::<Spares>().place(settings).take();
         let codec = match spare.filter(|spare| spare.settings == settings) {
             Some(mut spare) => spare.reset().map(|()| spare),
             None => Codec::new(settings).inspect(|_| heap.charge_external(CODEC_BYTES)),
@@ -328,7 +334,7 @@ fn close(vm: &mut Vm, this: Stream) -> Result<()> {
 #[method(Zlib::ZStream, "__discard", leaf)]
 fn discard(heap: &Heap, this: Stream) {
     if let Some(Open { codec, .. }) = this.0.take() {
-        heap.state::<Spares>().0[codec.settings.direction as usize].set(Some(codec));
+        heap.state::<Spares>().place(codec.settings).set(Some(codec));
     }
 }
 

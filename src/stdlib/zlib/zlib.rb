@@ -49,7 +49,11 @@ module Zlib
   end
 
   class Deflate < Zlib::ZStream
-    def self.deflate(text, level = nil, &) = Deflate.new(level).__convert(text, &)
+    def self.deflate(text, level = nil, &)
+      text = Primitive.implicit_string(text)
+      # A short text fits a smaller symbol buffer, which gives the same bytes and is quicker to clear.
+      Deflate.new(level, nil, text.bytesize < 500 ? 4 : nil).__convert(text, &)
+    end
 
     def deflate(text, flush = nil, &)
       __feed(text, flush || NO_FLUSH, &)
