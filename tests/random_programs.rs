@@ -18,7 +18,7 @@ use std::{env, fs, thread};
 use support::Reference;
 
 /// The most programs that share one run of the generator, and one warmed-up driver.
-const BATCH: usize = 40;
+const BATCH: usize = 100;
 
 #[derive(Clone, Copy, Debug)]
 enum Mode {
@@ -117,7 +117,7 @@ fn difference(expected: &str, actual: Output) -> Option<String> {
 
 #[test]
 fn compiled_code_agrees_with_the_interpreter() {
-    let seeds = env::var("SEEDS").unwrap_or_else(|_| "0..80".into());
+    let seeds = env::var("SEEDS").unwrap_or_else(|_| "0..200".into());
     let (first, end) = seeds.split_once("..").expect("SEEDS is a range");
     let (next, end) = (AtomicUsize::new(first.parse().unwrap()), end.parse::<usize>().unwrap());
     let sample = |period: String| (Reference::find().expect("SAMPLE needs CRuby in $RUBY"), period.parse().unwrap());

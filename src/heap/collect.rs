@@ -15,7 +15,7 @@ const MIN_NURSERY: usize = 2 << 20;
 const MAX_NURSERY: usize = 64 << 20;
 const NURSERY_PER_SURVIVOR: usize = 16;
 const LARGE_ALLOWANCE: usize = 8 << 20;
-const MIN_OLD_LIMIT: usize = 3 << 20;
+const MIN_OLD_LIMIT: usize = 1 << 20;
 /// Cells with destructors hold memory and descriptors that pacing cannot see.
 const MIN_FINALIZABLE_LIMIT: usize = 20_000;
 

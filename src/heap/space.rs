@@ -17,8 +17,6 @@ use std::sync::atomic::AtomicBool;
 pub(super) const CHUNK_SIZE: usize = 16 << 20;
 
 const HUGE_PAGE: usize = 2 << 20;
-/// Filling a cell this large takes longer in page faults than in stores.
-const MIN_HUGE_CELL: usize = 4 * HUGE_PAGE;
 
 const MAX_CHUNKS_AT_ONCE: usize = 8;
 /// Storage of this size or more has room beyond what its owner is told of, for when it cannot grow.
@@ -256,7 +254,8 @@ impl Space {
         // SAFETY: the size is not zero.
         let allocate = || Some(unsafe { std::alloc::alloc(layout) } as usize).filter(|&address| address != 0);
         let address = allocate().or_else(|| state.give_up_reserve(size).and_then(|()| allocate()))?;
-        if size >= MIN_HUGE_CELL {
+        // Filling a cell this large takes longer in page faults than in stores.
+        if size >= HUGE_PAGE {
             let start = address.next_multiple_of(HUGE_PAGE);
             // SAFETY: the range lies in the new cell, and the advice changes none of its bytes.
             unsafe { libc::madvise(start as *mut _, (address + size - start) & !(HUGE_PAGE - 1), libc::MADV_HUGEPAGE) };

@@ -35,3 +35,7 @@ failure { Zlib.inflate("not compressed") }
 failure { Zlib.inflate(Zlib.deflate("cut short").chop) }
 failure { Zlib::Deflate.new(42) }
 failure { deflater.tap(&:close) << "more" }
+
+# A short text takes a smaller buffer, and must not come out differently for it.
+texts = Array.new(60) { random.bytes(random.rand(300)).unpack1("H*") }
+p(texts.all? { |text| Zlib.deflate(text) == Zlib::Deflate.new.deflate(text, Zlib::FINISH) })
