@@ -13,7 +13,13 @@ const DEPTH: usize = 100_000;
 
 fn limited() -> Command {
     let mut command = support::rutile();
-    support::limit(command.env("RUTILE_STDLIB", "none"), libc::RLIMIT_AS, 4_000_000 << 10);
+    // qemu has a limit of its own for the program, apart from what it needs itself.
+    if support::emulator().is_some() {
+        command.env("QEMU_RESERVED_VA", "4G");
+    } else {
+        support::limit(&mut command, libc::RLIMIT_AS, 4_000_000 << 10);
+    }
+    command.env("RUTILE_STDLIB", "none");
     command
 }
 

@@ -69,6 +69,7 @@ fn ten_thousand_threads_live_at_once() {
 }
 
 #[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "qemu 7 aborts when the child of a threaded process starts a thread")]
 fn a_fork_during_a_compile_leaves_both_sides_compiling() {
     let code = format!(
         "{HOT}; def busy = RubyVM::JIT.stats[:compiled_units].then {{ |before| sum = heat; sum = heat until RubyVM::JIT.stats[:compiled_units] > before; sum }}

@@ -48,8 +48,12 @@ impl Fuzzer {
         match (mode, &self.reference) {
             (Mode::CRuby, Some((reference, _))) => command = support::interpreter(&reference.program),
             (Mode::Interpreted | Mode::CRuby, _) => _ = command.arg("--no-jit"),
-            // A program this short would often end before the background thread had compiled it.
-            (Mode::Default, _) => _ = command.env("QUIET_TURNS", "1020").args((batch % 4 != 1).then_some("--jit-sync")),
+            (Mode::Default, _) => {
+                // A program this short often ends before the background thread has compiled it. And qemu 7 aborts when
+                // the child of a threaded process starts a thread.
+                let is_threaded = batch % 4 == 1 && support::emulator().is_none();
+                command.env("QUIET_TURNS", "1020").args((!is_threaded).then_some("--jit-sync"));
+            }
             (Mode::Eager, _) => _ = command.args(support::EAGER),
             (Mode::Stressed, _) => {
                 let flags = ["--jit-sync", "--jit-call-threshold=18", "--jit-loop-threshold=12", "--gc-stress=200"];

@@ -132,9 +132,11 @@ mod tests {
                 _ = vm.run_file(b"print 'so far'; def work = $fault; work", b"script.rb", IseqKind::Main);
             });
         }
+        let again = r#"exec $CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER "$0" a_panic_on_any_thread"#;
         for place in ["own", "other"] {
-            let mut command = std::process::Command::new(std::env::current_exe().unwrap());
-            let output = command.arg("a_panic_on_any_thread").env("PANIC_ON", place).output().unwrap();
+            let mut command = std::process::Command::new("sh");
+            command.args(["-c", again]).arg(std::env::current_exe().unwrap());
+            let output = command.env("PANIC_ON", place).output().unwrap();
             let report = String::from_utf8_lossy(&output.stderr);
             assert!(output.stdout.ends_with(b"so far") && !output.status.success(), "{output:?}");
             for part in ["planted", "rutile 0.", "--no-jit", "from script.rb:1:in 'Object#work'"] {

@@ -26,13 +26,17 @@ pub const TIME_LIMIT: Duration = Duration::from_secs(300);
 /// Output past this is dropped, so that a runaway program cannot fill memory.
 const OUTPUT_LIMIT: u64 = 64 << 20;
 
-/// The binary under test, behind Cargo's target runner (an emulator, say) if one is set.
+/// Cargo's target runner, which is an emulator, if one is set.
+pub fn emulator() -> Option<String> {
+    env::var(format!("CARGO_TARGET_{}_UNKNOWN_LINUX_GNU_RUNNER", env::consts::ARCH.to_uppercase())).ok()
+}
+
+/// The binary under test. A script that starts it again finds the emulator in `$EMULATOR`.
 pub fn rutile() -> Command {
-    let variable = format!("CARGO_TARGET_{}_UNKNOWN_LINUX_GNU_RUNNER", env::consts::ARCH.to_uppercase());
-    let runner = env::var(variable).unwrap_or_default();
+    let runner = emulator().unwrap_or_default();
     let mut words = runner.split_whitespace().chain([BINARY]);
     let mut command = interpreter(words.next().unwrap_or(BINARY));
-    command.args(words);
+    command.args(words).env("EMULATOR", &runner);
     command
 }
 

@@ -8,7 +8,7 @@ PTY.open { |master, slave| p slave.tty?, slave.write("hi\n"), master.gets }
 # prints: "hi\r\n"
 PTY.spawn("/no/such/program") # raises: Errno::ENOENT: No such file or directory - /no/such/program
 
-screen, keys, pid = PTY.spawn({ "HOME" => "/dev/null", "TERM" => "xterm" }, RbConfig.ruby)
+screen, keys, pid = PTY.spawn({ "HOME" => "/dev/null", "TERM" => "xterm" }, *ENV.fetch("EMULATOR", "").split, RbConfig.ruby)
 answer = lambda do |typed, pattern|
   keys.write typed
   shown = +""
