@@ -310,6 +310,8 @@ fn memory_that_fills() {
         s = "x" * 100_000; s.gsub("x", s) => NoMemoryError
         s = "x" * 100_000; s.gsub(/x/) { s } => NoMemoryError
         require "stringio"; io = StringIO.new; piece = "x" * 1000; loop { io << piece } => NoMemoryError
+        ("x" * 1_500_000_000).unpack("a*@0a*") => NoMemoryError
+        "".unpack("n200000000a") => NoMemoryError
         File.open("/dev/zero").read(2**40) => NoMemoryError
         File.read("/dev/zero") => NoMemoryError
         File.open("/dev/zero").gets => NoMemoryError

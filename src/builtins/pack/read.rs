@@ -47,12 +47,15 @@ impl<'a> Unpacker<'a> {
     }
 
     #[inline]
-    fn push(&self, value: impl Into<Value>) {
+    fn push(&self, value: impl Into<Value>) -> Result<()> {
+        self.heap.check_growth(self.values.capacity(), self.values.len() + 1, size_of::<Value>())?;
         self.values.push(self.heap, value);
+        Ok(())
     }
 
-    fn push_binary(&self, bytes: &[u8]) {
-        self.push(self.heap.string(bytes, Encoding::BINARY));
+    fn push_binary(&self, bytes: &[u8]) -> Result<()> {
+        self.heap.check_size(bytes.len(), 1)?;
+        self.push(self.heap.string(bytes, Encoding::BINARY))
     }
 
     #[inline]
@@ -84,7 +87,7 @@ impl<'a> Unpacker<'a> {
         Ok(())
     }
 
-    fn string(&mut self, letter: u8, count: Count) {
+    fn string(&mut self, letter: u8, count: Count) -> Result<()> {
         let terminated = memchr::memchr(0, if (letter, count) == (b'Z', Count::Star) { self.rest } else { &[] });
         let bytes = self.take(count.or_all(terminated.map_or(usize::MAX, |end| end + 1)));
         let length = match letter {
@@ -92,7 +95,7 @@ impl<'a> Unpacker<'a> {
             b'Z' => memchr::memchr(0, bytes).unwrap_or(bytes.len()),
             _ => bytes.len(),
         };
-        self.push_binary(&bytes[..length]);
+        self.push_binary(&bytes[..length])
     }
 
     /// Binary or hexadecimal digits, of `BITS` bits each.
@@ -113,15 +116,14 @@ impl<'a> Unpacker<'a> {
         });
         digits.truncate(count);
         digits.set_code_range(CodeRange::Ascii);
-        self.push(digits);
-        Ok(())
+        self.push(digits)
     }
 
-    fn compressed_integer(&mut self) -> Option<()> {
+    fn compressed_integer(&mut self) -> Result<()> {
         let length = self.rest.iter().position(u8::is_ascii).map(|last| last + 1);
         let septets = self.take(length.unwrap_or(usize::MAX));
         let number = septets.iter().fold(UBig::ZERO, |number, &septet| (number << 7) + (septet & 0x7f));
-        length.map(|_| self.push(self.heap.big_int(&number.into())))
+        length.map_or(Ok(()), |_| self.push(self.heap.big_int(&number.into())))
     }
 
     /// Only addresses that `pack` wrote into this String are followed.
@@ -130,16 +132,14 @@ impl<'a> Unpacker<'a> {
         self.rest = rest;
         let address = usize::from_ne_bytes(address);
         if address == 0 {
-            self.push(Value::NIL);
-            return Ok(());
+            return self.push(Value::NIL);
         }
         let targets = self.heap.ivar(self.source, sym!("pointer_targets")).and_then(Value::cast::<Array>);
         let mut targets =
             targets.ok_or_else(|| Error::argument("no associated pointer"))?.iter().filter_map(Value::cast::<Str>);
         let target = targets.find(|target| target.bytes(self.heap).as_ptr() as usize == address);
         let bytes = target.ok_or_else(|| Error::argument("non associated pointer"))?.bytes(self.heap);
-        self.push_binary(&bytes[..length.or_else(|| memchr::memchr(0, bytes)).unwrap_or(usize::MAX).min(bytes.len())]);
-        Ok(())
+        self.push_binary(&bytes[..length.or_else(|| memchr::memchr(0, bytes)).unwrap_or(usize::MAX).min(bytes.len())])
     }
 
     fn seek(&mut self, letter: u8, to: Option<usize>) -> Result<()> {
@@ -156,19 +156,19 @@ impl<'a> Unpacker<'a> {
             (Some(number @ Number { size: 2, .. }), _) => self.numbers::<2>(number, count)?,
             (Some(number @ Number { size: 4, .. }), _) => self.numbers::<4>(number, count)?,
             (Some(number), _) => self.numbers::<8>(number, count)?,
-            (_, b'a' | b'A' | b'Z') => self.string(letter, count),
+            (_, b'a' | b'A' | b'Z') => self.string(letter, count)?,
             (_, b'b' | b'B') => self.digits::<1>(letter == b'b', count)?,
             (_, b'h' | b'H') => self.digits::<4>(letter == b'h', count)?,
             (_, b'U' | b'w' | b'p') => {
                 for _ in 0..most.min(self.limit).min(self.rest.len()) {
                     match letter {
                         _ if self.rest.is_empty() => break,
-                        b'w' => _ = self.compressed_integer(),
+                        b'w' => self.compressed_integer()?,
                         b'p' => self.pointer(None)?,
                         _ => {
                             let (code, length) = read_utf8(self.rest)?;
                             self.take(length);
-                            self.push(Value::fixnum(code.into()));
+                            self.push(Value::fixnum(code.into()))?;
                         }
                     }
                 }
@@ -181,15 +181,15 @@ impl<'a> Unpacker<'a> {
                 } else {
                     Some(text::decode_base64(text))
                 };
-                self.push_binary(&bytes.ok_or_else(|| Error::argument("invalid base64"))?);
+                self.push_binary(&bytes.ok_or_else(|| Error::argument("invalid base64"))?)?;
             }
             (_, b'M') => {
                 let bytes = text::decode_quoted(self.take(usize::MAX));
-                self.push_binary(&bytes);
+                self.push_binary(&bytes)?;
             }
             (_, b'u') => {
                 let bytes = text::decode_uu(&mut self.rest);
-                self.push_binary(&bytes);
+                self.push_binary(&bytes)?;
             }
             (_, b'x') => self.seek(letter, at.checked_add(most))?,
             (_, b'X') => self.seek(letter, at.checked_sub(most))?,
