@@ -126,7 +126,7 @@ fn run(vm: &mut Vm, options: &Options, main: &MainScript) -> Result<Value> {
 fn dump_syntax(action: Action, main: &MainScript) -> Result<String> {
     let text = crate::syntax::view(&main.source, &main.path, |tree| {
         if action == Action::DumpTree {
-            return String::from_utf8_lossy(&tree.to_drawing()).into_owned();
+            return String::from_utf8_lossy_owned(tree.to_drawing());
         }
         let (lines, mut tokens) = (tree.lines(), crate::syntax::tokens(&main.source));
         tokens.retain(|token| token.kind != "EOF");

@@ -248,7 +248,7 @@ impl Options {
 
     fn read_warning_level(&mut self, rest: &mut &[u8]) {
         if let Some(category) = rest.strip_prefix(b":") {
-            let name = category.strip_prefix(b"no-").unwrap_or(category);
+            let name = category.trim_prefix(b"no-");
             match ["deprecated", "experimental", "performance", "strict_unused_block"]
                 .iter()
                 .find(|known| known.as_bytes() == name)

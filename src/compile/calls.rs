@@ -12,7 +12,7 @@ use crate::sym;
 use ruby_prism::{ArgumentsNode, CallNode, ForwardingSuperNode, Node, NodeList, SplatNode, SuperNode, YieldNode};
 use smallvec::SmallVec;
 
-pub(super) type Nodes<'a> = SmallVec<[Node<'a>; 4]>;
+pub(super) type Nodes<'a> = SmallVec<Node<'a>, 4>;
 
 pub(super) fn argument_nodes(arguments: Option<ArgumentsNode<'_>>) -> Nodes<'_> {
     arguments.map_or_else(Nodes::new, |arguments| arguments.arguments().iter().collect())

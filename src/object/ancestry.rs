@@ -38,7 +38,7 @@ impl Gc<ClassData> {
 
     /// Itself and everything that has it as an ancestor. Some may come twice.
     pub(super) fn for_each_heir(self, heap: &Heap, mut visit: impl FnMut(Self)) {
-        let mut pending = smallvec::SmallVec::<[Self; 8]>::from_slice(&[self]);
+        let mut pending = smallvec::SmallVec::<Self, 8>::from([self]);
         while let Some(class) = pending.pop() {
             visit(class);
             // Whatever mixes in a module is listed by each of that module's ancestors as well.

@@ -104,7 +104,7 @@ pub struct Scanner {
 impl Scanner {
     pub fn new(set: ByteSet) -> Scanner {
         let mut table = [false; 256];
-        let mut runs: smallvec::SmallVec<[(u8, u8); 8]> = smallvec::SmallVec::new();
+        let mut runs: smallvec::SmallVec<(u8, u8), 8> = smallvec::SmallVec::new();
         for (low, high) in set.runs() {
             table[low..=high].fill(true);
             runs.push((low as u8, high as u8));

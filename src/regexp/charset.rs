@@ -81,10 +81,10 @@ impl Charset {
         })
     }
 
-    pub(super) fn encode(self, code: u32) -> SmallVec<[u8; 4]> {
+    pub(super) fn encode(self, code: u32) -> SmallVec<u8, 4> {
         match (self, char::from_u32(code)) {
-            (Charset::Utf8, Some(char)) => SmallVec::from_slice(char.encode_utf8(&mut [0; 4]).as_bytes()),
-            _ => SmallVec::from_slice(&code.to_be_bytes()[(code.leading_zeros() as usize / 8).min(3)..]),
+            (Charset::Utf8, Some(char)) => SmallVec::from(char.encode_utf8(&mut [0; 4]).as_bytes()),
+            _ => SmallVec::from(&code.to_be_bytes()[(code.leading_zeros() as usize / 8).min(3)..]),
         }
     }
 

@@ -26,7 +26,7 @@ impl CodeSet {
 
     /// The set whose ranges are the consecutive pairs of `bounds`.
     pub fn from_bounds(bounds: &[u8]) -> Self {
-        bounds.chunks_exact(2).map(|pair| (u32::from(pair[0]), u32::from(pair[1]))).collect()
+        bounds.as_chunks().0.iter().map(|&[first, last]| (u32::from(first), u32::from(last))).collect()
     }
 
     pub fn ranges(&self) -> &[(u32, u32)] {

@@ -295,7 +295,7 @@ impl Emitter<'_> {
             Node::Set(set) if self.alphabet == Alphabet::Ascii => low_members(&self.ast[set], 0x7F) != ByteSet::EMPTY,
             _ => true,
         };
-        let branches: smallvec::SmallVec<[NodeId; 8]> = branches.iter().filter(is_possible).copied().collect();
+        let branches: smallvec::SmallVec<NodeId, 8> = branches.iter().filter(is_possible).copied().collect();
         let Some((&last, others)) = branches.split_last() else { return self.op(Op::Fail) };
         let branch = |this: &mut Self, node: NodeId| {
             if behind {

@@ -36,6 +36,7 @@ pub use charset::Charset;
 pub use error::Error;
 pub use parse::Notes;
 pub use scratch::{Scratch, UNSET};
+pub use unicode::is_cased_later;
 
 use ast::{Assertion, Ast};
 use class::Alphabet;

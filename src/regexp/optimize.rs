@@ -158,7 +158,7 @@ fn jump_table(ops: &[Op], firsts: &[ByteSet], mut pc: Pc) -> Rc<[Pc; END + 1]> {
 fn looping_bytes(ops: &[Op], firsts: &[ByteSet], head: Pc, alphabet: Alphabet) -> ByteSet {
     const SEARCH_LIMIT: usize = 16;
     let mut looping = ByteSet::EMPTY;
-    let mut paths: smallvec::SmallVec<[(Pc, ByteSet); 4]> = smallvec::smallvec![(head, ByteSet::BYTES)];
+    let mut paths: smallvec::SmallVec<(Pc, ByteSet), 4> = [(head, ByteSet::BYTES)].into();
     for _ in 0..SEARCH_LIMIT {
         let Some((pc, bytes)) = paths.pop() else { break };
         let returns = || past_jumps(ops, pc + 1) == head;

@@ -158,7 +158,7 @@ impl Start {
         }
         let only = |set: &ByteSet| set.symbols().next().filter(|_| set.len() == 1).map(|byte| byte as u8);
         let window = leading_bytes(ops);
-        let prefix: SmallVec<[u8; DEPTH]> = window.iter().map_while(only).collect();
+        let prefix: SmallVec<u8, DEPTH> = window.iter().map_while(only).collect();
         if prefix.len() > 1 {
             return Start::Prefix(Box::new(Finder::new(&prefix).into_owned()));
         }
@@ -183,7 +183,7 @@ impl Start {
 }
 
 /// The bytes possible at each offset of a match, as far as every match goes and the instructions are simple.
-fn leading_bytes(ops: &[Op]) -> SmallVec<[ByteSet; DEPTH]> {
+fn leading_bytes(ops: &[Op]) -> SmallVec<ByteSet, DEPTH> {
     /// An instruction, and how many bytes it has consumed.
     type State = (Pc, u32);
     let mut window = SmallVec::new();

@@ -136,9 +136,14 @@ pub fn fold(set: &CodeSet, charset: Charset) -> CodeSet {
     fold_ascii(set).union(&from_unicode(from_class(&class), charset))
 }
 
+/// Whether Rust's tables give this character a case that it lacks in Unicode 17, which Ruby 4.0 follows.
+pub fn is_cased_later(char: char) -> bool {
+    matches!(u32::from(char), 0x277 | 0x27c | 0xa7dd | 0xa7e2 | 0xab4b | 0xab4c | 0xab6c | 0xab6d | 0x1df40..=0x1df95)
+}
+
 /// The several characters that `code` equals when case is ignored, as `ß` equals `ss`.
 pub fn expansion(code: u32) -> Option<Vec<u32>> {
-    let char = char::from_u32(code).filter(|char| !char.is_ascii())?;
+    let char = char::from_u32(code).filter(|&char| !char.is_ascii() && !is_cased_later(char))?;
     let upper = char.to_lowercase().flat_map(char::to_uppercase);
     Some(upper.flat_map(char::to_lowercase).map(u32::from).collect::<Vec<_>>()).filter(|codes| codes.len() > 1)
 }
@@ -156,7 +161,8 @@ pub fn ligatures(pair: [u8; 2]) -> Option<&'static [char]> {
 }
 
 pub fn equal_ignoring_case(left: u32, right: u32, charset: Charset) -> bool {
-    let folded = |code| charset.to_unicode(code).map(|char| char.to_uppercase().flat_map(char::to_lowercase));
+    let cased = |code| charset.to_unicode(code).filter(|&char| !is_cased_later(char));
+    let folded = |code| cased(code).map(|char| char.to_uppercase().flat_map(char::to_lowercase));
     left == right || folded(left).zip(folded(right)).is_some_and(|(left, right)| left.eq(right))
 }
 

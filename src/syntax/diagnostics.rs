@@ -92,7 +92,7 @@ impl Tree<'_> {
                 pm_error_level_t::PM_ERROR_LEVEL_LOAD => SyntaxErrorKind::Load,
                 _ => SyntaxErrorKind::Syntax,
             };
-            let message = String::from_utf8_lossy(&text).into_owned();
+            let message = String::from_utf8_lossy_owned(text);
             Some(SyntaxError { message, kind, is_incomplete: pm_parser_continuable(self.parser) })
         }
     }

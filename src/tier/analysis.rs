@@ -4,11 +4,11 @@ use crate::iseq::{CatchKind, Insn, Iseq, Label, Level, Local};
 use crate::sym;
 
 #[derive(Clone, PartialEq, Eq)]
-pub struct LocalSet(smallvec::SmallVec<[u64; 1]>);
+pub struct LocalSet(smallvec::SmallVec<u64, 1>);
 
 impl LocalSet {
     fn new(count: usize) -> Self {
-        Self(smallvec::smallvec![0; count.div_ceil(64)])
+        Self(smallvec::from_elem(0, count.div_ceil(64)))
     }
 
     pub fn contains(&self, local: Local) -> bool {

@@ -106,7 +106,7 @@ unsafe fn elements<'a>(heap: &Heap, array: Array) -> &'a [Value] {
 }
 
 /// A callee's parameters. They are not rooted when there are many, and go straight into its frame.
-type Bound = SmallVec<[Value; 12]>;
+type Bound = SmallVec<Value, 12>;
 
 impl Vm {
     /// Hands `body` the arguments that these operands stand for.

@@ -9,6 +9,7 @@ use crate::heap::{Gc, Managed, Trace, Tracer};
 use crate::iseq::{IseqKind, Label};
 use crate::object::{Class, Heap, Str, Symbol};
 use crate::sym;
+use core::fmt::NumBuffer;
 
 #[derive(Clone, Copy)]
 enum Entry {
@@ -72,7 +73,8 @@ impl Location {
     }
 
     pub fn to_text(&self, heap: &Heap) -> String {
-        [&self.path.text(heap), ":", itoa::Buffer::new().format(self.line), ":in '", &self.label(heap), "'"].concat()
+        [&self.path.text(heap), ":", self.line.format_into(&mut NumBuffer::new()), ":in '", &self.label(heap), "'"]
+            .concat()
     }
 }
 

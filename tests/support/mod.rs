@@ -45,9 +45,7 @@ pub fn limit(command: &mut Command, resource: libc::__rlimit_resource_t, most: u
     let limit = libc::rlimit { rlim_cur: most, rlim_max: most };
     // SAFETY: `setrlimit` is safe between `fork` and `exec`, and only reads the structure.
     unsafe {
-        command.pre_exec(move || {
-            (libc::setrlimit(resource, &limit) == 0).then_some(()).ok_or_else(std::io::Error::last_os_error)
-        })
+        command.pre_exec(move || (libc::setrlimit(resource, &limit) == 0).ok_or_else(std::io::Error::last_os_error))
     }
 }
 
@@ -133,11 +131,11 @@ pub fn run(command: &mut Command, limit: Duration) -> Outcome {
 fn read_text(pipe: Option<impl Read>) -> String {
     let mut bytes = Vec::new();
     pipe.unwrap().take(OUTPUT_LIMIT).read_to_end(&mut bytes).unwrap();
-    String::from_utf8_lossy(&bytes).into_owned()
+    String::from_utf8_lossy_owned(bytes)
 }
 
 pub fn read(path: &Path) -> Option<String> {
-    fs::read(path).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    fs::read(path).ok().map(String::from_utf8_lossy_owned)
 }
 
 /// The files with an extension in a folder and below it, in order, but for those in a `fixtures` folder.

@@ -24,7 +24,7 @@ pub enum Mode {
 /// The code before a directive's comment, and the text after its colon.
 fn directive<'a>(line: &'a str, name: &str) -> Option<(&'a str, &'a str)> {
     let (code, text) = line.split_once(&format!("# {name}:"))?;
-    Some((code, text.strip_prefix(' ').unwrap_or(text)))
+    Some((code, text.trim_prefix(' ')))
 }
 
 #[derive(Default)]

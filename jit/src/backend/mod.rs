@@ -178,6 +178,8 @@ impl Workshop {
     /// The notes by the offset at which their code starts.
     fn place(&self, notes: &[Note]) -> BTreeMap<usize, Note> {
         let ranges = self.context.compiled_code().into_iter().flat_map(|code| code.buffer.get_srclocs_sorted());
-        ranges.filter_map(|range| Some((range.start as usize, *notes.get(range.loc.bits() as usize)?))).collect()
+        ranges
+            .filter_map(|range| Some((range.start as usize, *notes.get(range.loc.as_abs().bits() as usize)?)))
+            .collect()
     }
 }

@@ -19,8 +19,8 @@ impl Function {
 
     /// Visits these values, but in place of a virtual one what it is made from.
     pub fn visit_through_virtuals(&self, values: impl Iterator<Item = ValueId>, mut visit: impl FnMut(ValueId)) {
-        let mut virtuals = SmallVec::<[ValueId; 16]>::new();
-        let mut reach = |value: ValueId, virtuals: &mut SmallVec<_>| {
+        let mut virtuals = SmallVec::<ValueId, 16>::new();
+        let mut reach = |value: ValueId, virtuals: &mut SmallVec<_, _>| {
             if !self[value].op.is_virtual() {
                 visit(value);
             } else if !virtuals.contains(&value) {

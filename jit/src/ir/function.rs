@@ -61,7 +61,7 @@ pub struct FrameState {
 #[derive(Clone, PartialEq, Debug)]
 pub struct Inst {
     pub op: Op,
-    pub args: SmallVec<[ValueId; 4]>,
+    pub args: SmallVec<ValueId, 4>,
     pub state: Option<StateId>,
     pub repr: Repr,
     /// Meaningful for `Repr::Value` only.

@@ -11,7 +11,7 @@ use std::mem::take;
 /// Until [`Self::repair`], copies still name the original values.
 #[derive(Default)]
 pub struct Duplication {
-    definitions: Table<SmallVec<[(BlockId, ValueId); 2]>>,
+    definitions: Table<SmallVec<(BlockId, ValueId), 2>>,
 }
 
 impl Duplication {
@@ -66,7 +66,7 @@ impl Duplication {
 }
 
 struct Repair<'a> {
-    definitions: Table<SmallVec<[(BlockId, ValueId); 2]>>,
+    definitions: Table<SmallVec<(BlockId, ValueId), 2>>,
     cfg: &'a Cfg,
     dominators: &'a Dominators,
     /// Where the value being renamed is used.

@@ -12,7 +12,7 @@ pub fn run(unit: &mut Unit) -> bool {
     let cfg = unit.cfg();
     let loops = Loops::new(unit, &cfg);
     let homes = unit.homes(&cfg);
-    let mut tests = Table::<SmallVec<[(Op, BlockId); 1]>>::default();
+    let mut tests = Table::<SmallVec<(Op, BlockId), 1>>::default();
     for &block in cfg.order().iter().filter(|&&block| !unit[block].cold) {
         let guards = unit[block]
             .insts
@@ -39,7 +39,7 @@ pub fn run(unit: &mut Unit) -> bool {
             let web = Web::new(unit, &cfg, &homes, header, index);
             let tests =
                 web.params.iter().flat_map(|&(param, ..)| &tests[param]).filter(|test| loops.contains(id, test.1));
-            let tests: SmallVec<[_; 4]> = tests.map(|test| test.0).collect();
+            let tests: SmallVec<_, 4> = tests.map(|test| test.0).collect();
             let entry = unit.jump_args(preheader)[index];
             let Some(guard) = choose_guard(unit, entry, &web.sources, &tests) else { continue };
             let guards = (guard == Op::GuardUnsigned).then_some(Op::Guard(Type::INTEGER)).into_iter().chain([guard]);

@@ -8,7 +8,7 @@ use super::unit::Unit;
 use crate::ir::{FrameState, Op, StateId, ValueId};
 use smallvec::SmallVec;
 
-pub type Operands = SmallVec<[ValueId; 8]>;
+pub type Operands = SmallVec<ValueId, 8>;
 
 /// What values mean at one point of the function.
 pub trait Renaming {
@@ -59,7 +59,7 @@ impl StateRewriter {
 
     pub fn rewrite(&mut self, unit: &mut Unit, state: StateId, renaming: &mut impl Renaming) -> StateId {
         self.memos.resize(unit.states.len(), Memo::default());
-        let (mut chain, mut parent) = (SmallVec::<[(StateId, Option<usize>); 8]>::new(), None);
+        let (mut chain, mut parent) = (SmallVec::<(StateId, Option<usize>), 8>::new(), None);
         for id in unit.state_chain(state) {
             parent = self.memos[id.index()].answer.filter(|answer| answer.1 == self.epoch).map(|answer| answer.0);
             if parent.is_some() {
@@ -111,7 +111,7 @@ impl StateRewriter {
         }
         let description = if is_virtual {
             self.snapshots[value].get_or_insert(value);
-            Some((unit[value].op, Operands::from_slice(&unit[value].args)))
+            Some((unit[value].op, Operands::from(&unit[value].args[..])))
         } else {
             renaming.describe(value)
         };

@@ -24,7 +24,7 @@ pub fn run(unit: &mut Unit) -> bool {
         if !is_candidate(unit, &cfg, block) {
             continue;
         }
-        let decided: SmallVec<[_; 4]> =
+        let decided: SmallVec<_, 4> =
             cfg.incoming(unit, block).map(|(from, edge)| decides(unit, &cfg, from, edge)).collect();
         let mut decided = decided.into_iter();
         for run in cfg.predecessors(block).chunk_by(|a, b| a == b) {

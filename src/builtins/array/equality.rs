@@ -50,8 +50,9 @@ pub(super) fn position(vm: &mut Vm, array: Array, item: Value, mut start: usize)
     let search = Search::within(vm, item, array);
     if item.is_fixnum() && search.known_class.is_some() {
         // Whole chunks of other fixnums are passed over with no branch inside.
-        let is_other = |chunk: &&[Value]| chunk.iter().fold(true, |all, &one| all & one.is_fixnum() & (one != item));
-        start += array.as_slice(vm).get(start..).unwrap_or_default().chunks_exact(8).take_while(is_other).count() * 8;
+        let is_other = |chunk: &&[Value; 8]| chunk.iter().fold(true, |all, &one| all & one.is_fixnum() & (one != item));
+        let (chunks, _) = array.as_slice(vm).get(start..).unwrap_or_default().as_chunks();
+        start += chunks.iter().take_while(is_other).count() * 8;
     }
     if let Some(number) = item.as_float().filter(|_| !vm.is_redefined(ClassId::FLOAT, sym!("=="))) {
         let is_other = |&&one: &&Value| one != item && one.as_float().is_some_and(|other| other != number);

@@ -47,7 +47,7 @@ fn sample(vm: &mut Vm, this: Array, Opt(count): Opt<i64>, keywords: Keywords) ->
         return Ok(result.value());
     }
     let result = vm.array_with_capacity(count);
-    let mut drawn = smallvec::SmallVec::<[usize; FEW]>::new();
+    let mut drawn = smallvec::SmallVec::<usize, FEW>::new();
     // Only the places that swaps have changed, so that the cost does not grow with the Array.
     let mut moved = foldhash::HashMap::default();
     for turn in 0..count {

@@ -131,9 +131,9 @@ fn least_entries(
     mut entries: impl Iterator<Item = Entry>,
     count: usize,
     compare: impl Fn(&Entry, &Entry) -> Ordering + Copy,
-) -> SmallVec<[Entry; 32]> {
+) -> SmallVec<Entry, 32> {
     let batch = count * 2 + 32;
-    let mut kept: SmallVec<_> = entries.by_ref().take(batch).collect();
+    let mut kept: SmallVec<_, _> = entries.by_ref().take(batch).collect();
     while kept.len() > count {
         let bar = *kept.select_nth_unstable_by(count, compare).1;
         kept.truncate(count);
@@ -154,7 +154,7 @@ fn sorted(heap: &Heap, elements: &[Value], keys: &[Value], column: &Column, coun
     };
     let entries = if count == keys.len() && count > 32 {
         // Stable sorts pass over equal ranks, and then over equal keys, together.
-        let mut entries: SmallVec<_> = entries.collect();
+        let mut entries: SmallVec<_, _> = entries.collect();
         if descending {
             entries.reverse();
         }

@@ -6,7 +6,7 @@ use crate::object::encoding::Scan;
 use smallvec::SmallVec;
 use unicode_normalization::char::{compose, decompose_canonical};
 
-pub(super) type Output = SmallVec<[u8; 16]>;
+pub(super) type Output = SmallVec<u8, 16>;
 
 const ISO_2022_JP: Encoding = Encoding::named("ISO-2022-JP");
 const STATELESS_JP: Encoding = Encoding::named("stateless-ISO-2022-JP");
@@ -163,7 +163,7 @@ fn read_char(encoding: Encoding, input: &[u8]) -> Result<(char, usize), Outcome>
 }
 
 fn write_char(out: &mut Output, encoding: Encoding, char: char) {
-    out.extend_from_slice(&encoding.encode(char.into()).unwrap_or_default());
+    out.extend_from_slice_copy(&encoding.encode(char.into()).unwrap_or_default());
 }
 
 fn byte_orders(marked: Encoding) -> [Encoding; 2] {
@@ -177,7 +177,7 @@ fn byte_orders(marked: Encoding) -> [Encoding; 2] {
 impl Shift {
     fn switch(&mut self, to: Self, out: &mut Output) {
         if std::mem::replace(self, to) != to {
-            out.extend_from_slice([b"\x1b(B", b"\x1b$B", b"\x1b(I"][to as usize]);
+            out.extend_from_slice_copy([b"\x1b(B", b"\x1b$B", b"\x1b(I"][to as usize]);
         }
     }
 
@@ -189,12 +189,12 @@ impl Shift {
             (_, [0x1b] | [0x1b, b'(' | b'$']) | (Self::Kanji, [0x21..0x7f]) => return Err(Outcome::Incomplete),
             (_, [0x1b, b'(' | b'$', ..]) => return Err(Outcome::Invalid { bad: 2, seen: 1 }),
             (Self::Kanji, &[first @ 0x21..0x7f, second @ 0x21..0x7f, ..]) => {
-                out.extend_from_slice(&[MULE_KANJI, first | 0x80, second | 0x80][usize::from(to == CP51932)..]);
+                out.extend_from_slice_copy(&[MULE_KANJI, first | 0x80, second | 0x80][usize::from(to == CP51932)..]);
                 (Self::Kanji, 2)
             }
             (_, [0x1b, ..]) | (Self::Kanji, [0x21..0x7f, ..]) => return Err(Outcome::Invalid { bad: 1, seen: 1 }),
             (Self::Kana, &[byte @ 0x21..0x60, ..]) => {
-                out.extend_from_slice(&[0x8e, byte | 0x80]);
+                out.extend_from_slice_copy(&[0x8e, byte | 0x80]);
                 (Self::Kana, 1)
             }
             (Self::Ascii, &[byte @ ..0x80, ..]) => {
@@ -210,13 +210,13 @@ impl Shift {
 
 fn decorate(decorator: Decorator, previous: Option<u8>, byte: u8, out: &mut Output) {
     use Decorator::*;
-    out.extend_from_slice(match (decorator, byte) {
+    out.extend_from_slice_copy(match (decorator, byte) {
         (XmlText | XmlContent, b'&') => b"&amp;",
         (XmlText | XmlContent, b'<') => b"&lt;",
         (XmlText | XmlContent, b'>') => b"&gt;",
         (XmlContent, b'"') => b"&quot;",
         (XmlContent, b'\'') => b"&apos;",
-        (XmlQuote, _) if previous.is_none() => return out.extend_from_slice(&[b'"', byte]),
+        (XmlQuote, _) if previous.is_none() => return out.extend_from_slice_copy(&[b'"', byte]),
         (Crlf, b'\n') => b"\r\n",
         (Cr, b'\n') => b"\r",
         (Lf | Universal, b'\n') if previous == Some(b'\r') => b"",
@@ -279,7 +279,7 @@ impl Step {
         let char = input.get(..length).ok_or(Outcome::Incomplete)?;
         match &mut self.work {
             Work::Recode(reader, writer) => {
-                out.extend_from_slice(
+                out.extend_from_slice_copy(
                     &reader.decode(char).and_then(|char| writer.encode(char)).ok_or(Outcome::Undefined(length))?,
                 );
             }
@@ -313,15 +313,15 @@ impl Step {
                 }
             }
             Work::Decompose => match read_char(from, char)?.0 {
-                '\u{2000}'..='\u{2fff}' | '\u{f900}'..='\u{faff}' | '\u{10000}'.. => out.extend_from_slice(char),
+                '\u{2000}'..='\u{2fff}' | '\u{f900}'..='\u{faff}' | '\u{10000}'.. => out.extend_from_slice_copy(char),
                 whole => decompose_canonical(whole, |part| write_char(out, to, part)),
             },
             Work::Rearrange => match *char {
                 [byte] if from == IBM037 => out.push(EBCDIC[usize::from(byte)]),
                 [byte] if to == IBM037 => out.extend(memchr::memchr(byte, EBCDIC).map(|code| code as u8)),
                 [byte] => out.push(byte),
-                [0x90 | MULE_KANJI, first, second] => out.extend_from_slice(&[first, second]),
-                [first @ 0xa1..=0xff, second] => out.extend_from_slice(&[MULE_KANJI, first, second]),
+                [0x90 | MULE_KANJI, first, second] => out.extend_from_slice_copy(&[first, second]),
+                [first @ 0xa1..=0xff, second] => out.extend_from_slice_copy(&[MULE_KANJI, first, second]),
                 _ => return Err(Outcome::Undefined(length)),
             },
             Work::Decorate(decorator, previous) => decorate(*decorator, previous.replace(char[0]), char[0], out),
@@ -336,7 +336,7 @@ impl Step {
             Work::WriteShifted(shift) => shift.switch(Shift::Ascii, out),
             Work::Compose(held) => held.take().into_iter().for_each(|done| write_char(out, self.to, done)),
             Work::Decorate(Decorator::XmlQuote, previous) => {
-                out.extend_from_slice(&b"\"\""[usize::from(previous.is_some())..])
+                out.extend_from_slice_copy(&b"\"\""[usize::from(previous.is_some())..])
             }
             _ => {}
         }

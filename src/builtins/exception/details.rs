@@ -126,7 +126,7 @@ fn signal_exception(vm: &mut Vm, this: Value, signal: Value, Opt(message): Opt<V
         };
         let name = name.ok_or_else(|| Error::argument(format!("bad signal type: '{}'", vm.class_name(signal))))?;
         let name = name.text(vm).into_owned();
-        let name = name.strip_prefix("SIG").unwrap_or(&name);
+        let name = name.trim_prefix("SIG");
         let list = vm.call(signals, sym!("list"), &[])?;
         let number = vm.call(list, sym!("[]"), &[vm.utf8(name).value()])?.non_nil();
         let number = number.ok_or_else(|| Error::argument(format!("unsupported signal 'SIG{name}'")))?;

@@ -235,7 +235,7 @@ fn run_once(vm: &mut Vm, path: &Path, run: impl FnOnce(&mut Vm) -> Result<()>) -
 fn caller_folder(vm: &mut Vm) -> Option<PathBuf> {
     let script = vm.caller_code()?.script;
     let name = script.real_path.get().unwrap_or(script.path).bytes(vm);
-    let file = Some(paths::as_path(name)).filter(|_| !name.starts_with(b"(eval at "))?;
+    let file = (!name.starts_with(b"(eval at ")).then(|| paths::as_path(name))?;
     let folder = file.parent().unwrap_or(file);
     Some(if folder.as_os_str().is_empty() { ".".into() } else { folder.into() })
 }

@@ -23,9 +23,9 @@ fn resolve_path(
     if is_constant_name(vm, whole) {
         return Ok(Some((scope, whole, lookup)));
     }
-    let path = SmallVec::<[u8; 64]>::from_slice(vm.symbols.bytes(whole));
+    let path = SmallVec::<u8, 64>::from(vm.symbols.bytes(whole));
     let relative = path.strip_prefix(b"::").inspect(|_| scope = vm.object_class()).unwrap_or(&path);
-    let (mut parts, mut last) = (SmallVec::<[&[u8]; 4]>::new(), relative);
+    let (mut parts, mut last) = (SmallVec::<&[u8], 4>::new(), relative);
     while let Some(at) = last.array_windows().position(|pair| pair == b"::") {
         parts.push(&last[..at]);
         last = &last[at + 2..];

@@ -51,7 +51,7 @@ fn set_temporary_name(vm: &mut Vm, this: Class, name: Option<Str>) -> Result<Cla
         if text.is_empty() {
             return Err(Error::argument("empty class/module name"));
         }
-        if text.strip_prefix("::").unwrap_or(&text).split("::").all(|part| is_constant_text(part.as_bytes())) {
+        if text.trim_prefix("::").split("::").all(|part| is_constant_text(part.as_bytes())) {
             return Err(Error::argument("the temporary name must not be a constant path to avoid confusion"));
         }
     }

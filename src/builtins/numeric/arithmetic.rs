@@ -16,7 +16,7 @@ pub const ONE: Value = Value::fixnum(1);
 /// The most bits that a power or a shift may produce.
 pub const MAX_BITS: u64 = 1 << 32;
 
-type Words = SmallVec<[u64; 64]>;
+type Words = SmallVec<u64, 64>;
 
 /// The number in an Integer; zero for anything else.
 pub fn big(integer: Value) -> IBig {

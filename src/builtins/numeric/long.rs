@@ -4,6 +4,7 @@
 //! pieces, and every product on a processor without that unit.
 
 use super::vector_product;
+use core::fmt::NumBuffer;
 use dashu_int::UBig;
 use dashu_int::ops::DivRem;
 use std::io::Write;
@@ -164,7 +165,7 @@ impl Scales {
             let (high, low) = digits.split_at(digits.len() - self.digits(level));
             return (times(&self.read(high), self.power(level)) << self.twos(level)) + self.read(low);
         }
-        let (radix, mut words) = (u64::from(self.radix), smallvec::SmallVec::<[u64; PLAIN_WORDS]>::new());
+        let (radix, mut words) = (u64::from(self.radix), smallvec::SmallVec::<u64, PLAIN_WORDS>::new());
         let scale = radix.pow(self.per_word as u32);
         for chunk in digits.rchunks(self.per_word).rev() {
             let mut carry = chunk.iter().fold(0, |word, &digit| word * radix + u64::from(digit));
@@ -192,7 +193,7 @@ fn divide_by_decimal_word(high: u64, low: u64) -> (u64, u64) {
 fn write_decimal(out: &mut Vec<u8>, words: &[u64]) {
     // Each sweep divides several times over, so that the processor has that many chains to work on.
     const DEPTH: usize = 4;
-    let mut words = smallvec::SmallVec::<[u64; PLAIN_WORDS]>::from_slice(words);
+    let mut words = smallvec::SmallVec::<u64, PLAIN_WORDS>::from(words);
     let mut text = [b'0'; (PLAIN_WORDS + 2 * DEPTH) * 19];
     let mut start = text.len();
     while !words.is_empty() {
@@ -202,8 +203,8 @@ fn write_decimal(out: &mut Vec<u8>, words: &[u64]) {
         }
         words.truncate(words.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1));
         for rest in rests {
-            let mut buffer = itoa::Buffer::new();
-            let digits = buffer.format(rest).as_bytes();
+            let mut buffer = NumBuffer::new();
+            let digits = rest.format_into(&mut buffer).as_bytes();
             text[start - digits.len()..start].copy_from_slice(digits);
             start -= 19;
         }
@@ -234,7 +235,7 @@ pub fn from_digits(digits: &[u8], radix: u32) -> UBig {
     }
     let bits = radix.ilog2();
     let word = |chunk: &[u8]| chunk.iter().fold(0, |word, &digit| word << bits | u64::from(digit));
-    UBig::from_words(&digits.rchunks(64 / bits as usize).map(word).collect::<smallvec::SmallVec<[u64; 8]>>())
+    UBig::from_words(&digits.rchunks(64 / bits as usize).map(word).collect::<smallvec::SmallVec<u64, 8>>())
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use super::arithmetic::{self, ONE, ZERO, multiply};
 use crate::builtins::prelude::*;
 use smallvec::SmallVec;
 
-type Digits = SmallVec<[u8; 64]>;
+type Digits = SmallVec<u8, 64>;
 
 /// What a byte stands for as a digit, with no branch on whether it is a letter.
 #[inline(always)]
@@ -78,7 +78,7 @@ impl Scanner<'_> {
         if count <= if radix <= 10 { 18 } else { 11 } {
             return (count > 0).then(|| Value::fixnum(if negative { -number } else { number }));
         }
-        let (mut values, mut at) = (Digits::from_elem(0, count), 0);
+        let (mut values, mut at): (Digits, _) = (smallvec::from_elem(0, count), 0);
         let places = &mut values[..];
         again.digits(radix, |_, digit| (places[at], at) = (digit as u8, at + 1));
         Some(heap.integer_from_words(negative, super::long::from_digits(&values, radix).as_words()))
@@ -171,9 +171,9 @@ impl Decimal {
             let whole = self.digits.iter().fold(0, |whole, digit| whole * 10 + i64::from(digit - b'0'));
             return whole as f64 / 10_i64.pow(places) as f64;
         }
-        let mut text = Digits::from_slice(&self.digits);
+        let mut text = Digits::from(&self.digits[..]);
         text.push(b'e');
-        text.extend_from_slice(super::text::fixnum_text(&mut [0; 65], self.exponent, 10));
+        text.extend_from_slice_copy(super::text::fixnum_text(&mut [0; 65], self.exponent, 10));
         String::from_utf8_lossy(&text).parse().unwrap_or_default()
     }
 
@@ -223,8 +223,8 @@ pub(super) fn parse_prefixed_integer(
 /// The usual case, `-123.45`, in which the digits and their scale are exact, so that one division rounds correctly.
 #[inline]
 fn short_decimal(bytes: &[u8]) -> Option<f64> {
-    let digits = bytes.strip_prefix(b"-").unwrap_or(bytes);
-    let digits = digits.strip_suffix(b"\n").unwrap_or(digits);
+    let digits = bytes.trim_prefix(b"-");
+    let digits = digits.trim_suffix(b"\n");
     if digits.len() > 15 || !digits.last()?.is_ascii_digit() {
         return None;
     }

@@ -190,8 +190,8 @@ pub(super) fn decode_uu(text: &mut &[u8]) -> Vec<u8> {
         if text.first().is_some_and(|byte| !matches!(byte, b'\r' | b'\n')) {
             *text = &text[1..];
         }
-        *text = text.strip_prefix(b"\r").unwrap_or(text);
-        *text = text.strip_prefix(b"\n").unwrap_or(text);
+        *text = text.trim_prefix(b"\r");
+        *text = text.trim_prefix(b"\n");
     }
     out
 }

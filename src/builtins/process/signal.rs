@@ -68,7 +68,7 @@ fn initialize(vm: &mut Vm, _: Class) -> Result<()> {
 }
 
 fn deliver(vm: &mut Vm) -> Result<()> {
-    let take = |count: &AtomicU32| count.fetch_update(SeqCst, SeqCst, |count| count.checked_sub(1)).is_ok();
+    let take = |count: &AtomicU32| count.try_update(SeqCst, SeqCst, |count| count.checked_sub(1)).is_ok();
     while let Some(signal) = PENDING.iter().position(take) {
         let result = vm.call(vm.core_class(sym!("Signal")), sym!("__deliver"), &[Value::fixnum(signal as i64)]);
         result.inspect_err(|_| vm.alarm.request(Request::SIGNAL))?;

@@ -20,7 +20,7 @@ impl Twister {
         }
         if key.len() > 1 {
             // CRuby takes a highest word of 1 for a guard, and leaves it out.
-            let key = key.strip_suffix(&[1]).unwrap_or(key);
+            let key = key.trim_suffix(&[1]);
             let (mut at, keyed_rounds) = (1, WORDS.max(key.len()));
             for round in 0..keyed_rounds + WORDS - 1 {
                 state[at] = if round < keyed_rounds {

@@ -41,7 +41,7 @@ impl Replacement {
     }
 }
 
-fn parse_template(heap: &Heap, template: Str, pieces: &mut SmallVec<[Piece; 6]>) -> Result<()> {
+fn parse_template(heap: &Heap, template: Str, pieces: &mut SmallVec<Piece, 6>) -> Result<()> {
     let bytes = template.bytes(heap);
     // The ASCII character at a position, if it is one, and the next position.
     let read = |at: usize| {
@@ -89,7 +89,7 @@ struct Output {
     /// How much of the subject has been dealt with.
     consumed: usize,
     /// Parsed at the first match.
-    pieces: SmallVec<[Piece; 6]>,
+    pieces: SmallVec<Piece, 6>,
 }
 
 /// Appends part of `source`, and says whether that is known to be ASCII.

@@ -21,7 +21,7 @@ struct Scanner {
     /// Where the last match was tried.
     previous: Cell<usize>,
     /// The groups of the last match; none if it failed.
-    groups: RefCell<SmallVec<[Option<Range<usize>>; 4]>>,
+    groups: RefCell<SmallVec<Option<Range<usize>>, 4>>,
     /// What was last tried, if that was a Regexp.
     regexp: Cell<Option<Gc<Regexp>>>,
     /// `\A` is the start of the String and look-behinds see all of it, wherever the position is.

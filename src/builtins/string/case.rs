@@ -3,6 +3,7 @@
 use super::{adopt_if_changed, check_not_dummy, check_writable};
 use crate::builtins::prelude::*;
 use crate::object::encoding::CodePage;
+use crate::regexp::is_cased_later;
 use std::cell::Cell;
 use std::cmp::Ordering;
 
@@ -80,7 +81,7 @@ fn special_title(char: char) -> Option<char> {
 fn map_char(char: char, mapping: Mapping, rules: Rules, emit: &mut dyn FnMut(char)) {
     use Mapping::*;
     match (mapping, char) {
-        _ if rules == Rules::Ascii && !char.is_ascii() => emit(char),
+        _ if !char.is_ascii() && (rules == Rules::Ascii || is_cased_later(char)) => emit(char),
         (Upper | Capital | Swap, 'i') if rules == Rules::Turkic => emit('İ'),
         (Lower | Swap, 'I') if rules == Rules::Turkic => emit('ı'),
         (Lower | Swap, 'İ') if rules == Rules::Turkic => emit('i'),

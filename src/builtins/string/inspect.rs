@@ -219,7 +219,7 @@ fn read_dump(heap: &Heap, out: Str, dumped: &[u8]) -> std::result::Result<(), &'
         if has_unicode {
             return Err("dumped string contained Unicode escape but used force_encoding");
         }
-        let call = rest.strip_prefix(b".dup").unwrap_or(rest).strip_prefix(b".force_encoding(\"");
+        let call = rest.trim_prefix(b".dup").strip_prefix(b".force_encoding(\"");
         let name =
             call.and_then(|call| call.strip_suffix(b"\")")).filter(|name| !name.contains(&b'"')).ok_or(MALFORMED)?;
         out.set_encoding(Encoding::find(name).ok_or("dumped string has unknown encoding name")?);

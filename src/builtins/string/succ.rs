@@ -3,6 +3,7 @@
 use super::{check_writable, compatible_encoding};
 use crate::builtins::prelude::*;
 use crate::object::encoding::CharBytes;
+use unicode_normalization::char::is_public_assigned;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Sort {
@@ -13,7 +14,7 @@ enum Sort {
 fn sort_of(encoding: Encoding, code: u32) -> Option<Sort> {
     match encoding.to_unicode(code)? {
         '0'..='9' => Some(Sort::Digit),
-        char => char.is_alphabetic().then_some(Sort::Letter),
+        char => (char.is_alphabetic() && is_public_assigned(char)).then_some(Sort::Letter),
     }
 }
 

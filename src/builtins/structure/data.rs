@@ -76,7 +76,7 @@ fn initialize(vm: &mut Vm, this: Value, Rest(arguments): Rest) -> Result<()> {
         _ => return Err(Error::arity(arguments.len(), 0, Some(0))),
     };
     // The Hash keeps the values alive.
-    let (mut values, unknown) = (Values::from_elem(Value::UNDEFINED, members.count()), vm.array(&[]));
+    let (mut values, unknown): (Values, _) = (smallvec::from_elem(Value::UNDEFINED, members.count()), vm.array(&[]));
     let keywords = keywords.copy(vm);
     for (key, value) in keywords.iter() {
         match position(vm, &members, key)? {

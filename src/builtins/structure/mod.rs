@@ -233,4 +233,4 @@ fn deconstruct_keys(
     Ok(hash)
 }
 
-type Values = SmallVec<[Value; 8]>;
+type Values = SmallVec<Value, 8>;

@@ -1,5 +1,6 @@
 //! `Time#strftime`.
 
+use core::fmt::NumBuffer;
 use dashu_int::IBig;
 use smallvec::SmallVec;
 
@@ -38,7 +39,7 @@ struct Style {
 }
 
 struct Writer<'a> {
-    out: SmallVec<[u8; 96]>,
+    out: SmallVec<u8, 96>,
     moment: Moment,
     civil: Civil,
     zone_name: &'a [u8],
@@ -204,7 +205,7 @@ impl Writer<'_> {
 
     fn text(&mut self, style: Style, text: &[u8]) {
         let start = self.out.len();
-        self.out.extend_from_slice(text);
+        self.out.extend_from_slice_copy(text);
         self.restyle(style, start);
     }
 
@@ -217,7 +218,7 @@ impl Writer<'_> {
         }
         let missing = style.width.saturating_sub(self.out.len() - start);
         if missing > 0 && !style.unpadded {
-            self.out.insert_many(start, std::iter::repeat_n(style.padding.unwrap_or(b' '), missing));
+            self.out.splice(start..start, std::iter::repeat_n(style.padding.unwrap_or(b' '), missing));
         }
     }
 
@@ -242,16 +243,18 @@ impl Writer<'_> {
             self.out.push(if small < 10 { padding } else { b'0' + small / 10 });
             return self.out.push(b'0' + small % 10);
         }
-        let mut digits = itoa::Buffer::new();
-        let digits =
-            if let Ok(narrow) = u64::try_from(magnitude) { digits.format(narrow) } else { digits.format(magnitude) };
+        let (mut narrow, mut wide) = (NumBuffer::new(), NumBuffer::new());
+        let digits = match u64::try_from(magnitude) {
+            Ok(magnitude) => magnitude.format_into(&mut narrow),
+            Err(_) => magnitude.format_into(&mut wide),
+        };
         let filler = std::iter::repeat_n(padding, width.saturating_sub(digits.len() + usize::from(sign.is_some())));
         if padding == b'0' {
             self.out.extend(sign.into_iter().chain(filler));
         } else {
             self.out.extend(filler.chain(sign));
         }
-        self.out.extend_from_slice(digits.as_bytes());
+        self.out.extend_from_slice_copy(digits.as_bytes());
     }
 
     fn subseconds(&mut self, digits: usize) {

@@ -1,6 +1,6 @@
 //! Everything that begins with a backslash.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::{Parser, Reach};
 use crate::regexp::ast::{Assertion, Node};
@@ -15,7 +15,7 @@ const MAX_BACKREFERENCE: u32 = 1000;
 /// What an escape stands for, of the kinds that are also allowed inside brackets.
 pub enum Escaped {
     /// `\u{...}` may list several.
-    Chars(SmallVec<[u32; 2]>),
+    Chars(SmallVec<u32, 2>),
     Set(CodeSet),
 }
 
@@ -101,7 +101,7 @@ impl Parser<'_> {
                 self.next_char().ok_or(TOO_SHORT)?
             }
         };
-        Ok(Escaped::Chars(smallvec![code]))
+        Ok(Escaped::Chars([code].into()))
     }
 
     pub(super) fn posix_set(&self, class: &Posix, ascii: bool, negated: bool) -> CodeSet {
@@ -131,7 +131,7 @@ impl Parser<'_> {
         })
     }
 
-    fn unicode_escape(&mut self) -> Result<SmallVec<[u32; 2]>> {
+    fn unicode_escape(&mut self) -> Result<SmallVec<u32, 2>> {
         let mut codes = SmallVec::new();
         if self.eat(b'{') {
             loop {
@@ -163,7 +163,7 @@ impl Parser<'_> {
             return Ok(lead.into());
         }
         self.notes.byte_escape = true;
-        let mut bytes: SmallVec<[u8; 4]> = smallvec![lead];
+        let mut bytes: SmallVec<u8, 4> = [lead].into();
         let len = if self.charset == Charset::Utf8 && !(0xC2..=0xF4).contains(&lead) {
             1
         } else {

@@ -292,7 +292,7 @@ impl Builder<'_> {
         let returns = self.frames.pop().map(|frame| frame.returns).unwrap_or_default();
         let state = CodeState::of(self.vm, code);
         state.cost.set(self.function.insts.len() - used);
-        state.inlined_in.set(Some(self.unit.serial).filter(|_| code != self.unit.code));
+        state.inlined_in.set((code != self.unit.code).then_some(self.unit.serial));
         self.join(&returns)
     }
 

@@ -339,7 +339,8 @@ impl Builder<'_> {
     fn new_hash(&mut self, count: usize) -> Option<ValueId> {
         let stack = &self.frame().values.stack;
         let operands = &stack[stack.len() - count..];
-        let pairs = operands.chunks_exact(2).map(|pair| Some((self.constant_of(pair[0])?.cast::<Symbol>()?, pair[1])));
+        let pairs = operands.as_chunks().0.iter();
+        let pairs = pairs.map(|&[key, value]| Some((self.constant_of(key)?.cast::<Symbol>()?, value)));
         let pairs: Vec<_> = pairs.collect::<Option<_>>()?;
         if pairs.len() > 32
             || pairs

@@ -9,6 +9,7 @@ use crate::object::{Array, Class, Handle, Hash, Heap, Method, Position, Str, Sym
 use crate::sym;
 use crate::vm::site::Caller;
 use crate::vm::{Code, Error, Result, Seen, Site, Slot, Types, Vm};
+use core::fmt::NumBuffer;
 use foldhash::HashMap;
 
 /// The core library's methods that a program has replaced.
@@ -281,7 +282,7 @@ pub fn concat_strings(heap: &Heap, parts: &[Value]) -> Result<Value> {
     for &part in parts {
         match part.unpack() {
             Unpacked::String(string) => heap.append_string(joined, string)?,
-            Unpacked::Fixnum(number) => joined.append_ascii(heap, itoa::Buffer::new().format(number).as_bytes()),
+            Unpacked::Fixnum(number) => joined.append_ascii(heap, number.format_into(&mut NumBuffer::new()).as_bytes()),
             Unpacked::Symbol(name) => match heap.symbols.name(name) {
                 (bytes, crate::object::Encoding::US_ASCII) => joined.append_ascii(heap, bytes),
                 _ => heap.append_string(joined, heap.symbol_string(name))?,
@@ -294,8 +295,8 @@ pub fn concat_strings(heap: &Heap, parts: &[Value]) -> Result<Value> {
 
 pub fn new_hash(vm: &mut Vm, keys_and_values: &[Value]) -> Result<Value> {
     let hash = if keys_and_values.is_empty() { vm.hash() } else { vm.hash_with_capacity(keys_and_values.len() / 2) };
-    for pair in keys_and_values.chunks_exact(2) {
-        vm.hash_set(hash, pair[0], pair[1])?;
+    for &[key, value] in keys_and_values.as_chunks().0 {
+        vm.hash_set(hash, key, value)?;
     }
     Ok(hash.value())
 }

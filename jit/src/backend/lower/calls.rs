@@ -51,7 +51,7 @@ impl Lowering<'_, '_> {
         result
     }
 
-    fn arguments(&mut self, id: ValueId, call: Call) -> SmallVec<[Value; 8]> {
+    fn arguments(&mut self, id: ValueId, call: Call) -> SmallVec<Value, 8> {
         let operands = &self.function[id].args;
         let (direct, buffered) = operands.split_at(operands.len() - call.buffered.map_or(0, usize::from));
         for (index, &operand) in buffered.iter().enumerate() {

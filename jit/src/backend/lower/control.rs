@@ -33,7 +33,7 @@ impl Fork {
     }
 }
 
-fn block_args(values: &[Value]) -> SmallVec<[BlockArg; 8]> {
+fn block_args(values: &[Value]) -> SmallVec<BlockArg, 8> {
     values.iter().map(|&value| BlockArg::Value(value)).collect()
 }
 
@@ -204,7 +204,7 @@ impl Lowering<'_, '_> {
 
     fn follow(&mut self, edge: &Edge) {
         let target = self.block(edge.target);
-        let mut args = SmallVec::<[Value; 8]>::new();
+        let mut args = SmallVec::<Value, 8>::new();
         for (&param, &arg) in self.function[edge.target].params.iter().zip(&edge.args) {
             if self.facts.is_live(param) {
                 args.push(self.get(arg));

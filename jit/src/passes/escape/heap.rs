@@ -114,7 +114,7 @@ impl Heap {
     }
 
     fn reaches(&self, from: ValueId, to: ValueId) -> bool {
-        let mut found = SmallVec::<[ValueId; 8]>::from_slice(&[from]);
+        let mut found = SmallVec::<ValueId, 8>::from([from]);
         let mut done = 0;
         while let Some(&name) = found.get(done) {
             for word in self.get(name).iter().flat_map(|object| &object.words) {

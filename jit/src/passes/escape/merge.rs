@@ -7,10 +7,10 @@
 use super::heap::{Heap, Object, Status, Word};
 use super::{Output, Walk};
 use crate::ir::{BlockId, Function, Repr, Type, ValueId};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use std::rc::Rc;
 
-type Column = SmallVec<[ValueId; 4]>;
+type Column = SmallVec<ValueId, 4>;
 
 /// What back edges must agree with.
 pub struct LoopHeader {
@@ -54,7 +54,7 @@ impl Matching {
 }
 
 /// The virtual objects of a column.
-fn objects<'a>(heaps: &[&'a Heap], column: &Column) -> SmallVec<[&'a Object; 4]> {
+fn objects<'a>(heaps: &[&'a Heap], column: &Column) -> SmallVec<&'a Object, 4> {
     heaps.iter().zip(column).filter_map(|(heap, &name)| heap.get(name)).collect()
 }
 
@@ -68,7 +68,7 @@ impl Walk<'_, '_> {
         let leads_here = |from: &BlockId| {
             self.outputs[from.index()].as_ref().is_some_and(|output| output.taken.is_none_or(|taken| taken == block))
         };
-        let sources: SmallVec<[_; 4]> = self.cfg.predecessors(block).iter().copied().filter(leads_here).collect();
+        let sources: SmallVec<_, 4> = self.cfg.predecessors(block).iter().copied().filter(leads_here).collect();
         let Some(&first) = sources.first() else { return (block == Function::ENTRY).then(Heap::default) };
         if self.cfg.predecessors(block).len() == 1 {
             let heap = self.outputs[first.index()].as_ref()?.heap.clone();
@@ -114,7 +114,8 @@ impl Walk<'_, '_> {
         let live = self.live_objects(block, &outputs[0].heap);
         let arguments =
             (0..params).map(|index| sources.iter().map(|&from| self.argument(from, block, index)).collect());
-        let roots: Vec<Column> = arguments.chain(live.iter().map(|&name| smallvec![name; sources.len()])).collect();
+        let roots: Vec<Column> =
+            arguments.chain(live.iter().map(|&name| smallvec::from_elem(name, sources.len()))).collect();
         let matching = loop {
             let matching = Matching::new(&outputs.iter().map(|output| &output.heap).collect::<Vec<_>>(), &roots);
             if matching.conflicts.is_empty() {
@@ -183,8 +184,8 @@ impl Walk<'_, '_> {
         let Some(header) = self.loop_headers[block.index()].take() else { return };
         let arguments = self.unit[block].params[..header.params].iter().enumerate();
         let arguments = arguments
-            .map(|(index, &param)| smallvec![self.aliases[param].unwrap_or(param), self.argument(latch, block, index)]);
-        let live = self.live_objects(block, &header.heap).into_iter().map(|name| smallvec![name; 2]);
+            .map(|(index, &param)| [self.aliases[param].unwrap_or(param), self.argument(latch, block, index)].into());
+        let live = self.live_objects(block, &header.heap).into_iter().map(|name| smallvec::from_elem(name, 2));
         let roots: Vec<Column> = arguments.chain(live).collect();
         let matching = loop {
             let matching = Matching::new(&[&header.heap, &output.heap], &roots);

@@ -249,7 +249,7 @@ impl Forwarder<'_, '_> {
         let model = sources.iter().copied().find(|&from| !self.unit[from].cold);
         let mut merged = Memory::default();
         for mut fact in self.memories[model.unwrap_or(sources[0]).index()].clone().0 {
-            let found: SmallVec<[_; 4]> =
+            let found: SmallVec<_, 4> =
                 sources.iter().map(|from| self.memories[from.index()].find(&fact.at).copied()).collect();
             for other in found.iter().flatten() {
                 fact.is_loadable &= other.is_loadable && other.at.base == fact.at.base;

@@ -18,7 +18,7 @@ use crate::ir::{
 use smallvec::SmallVec;
 use std::mem::take;
 
-type Args = SmallVec<[ValueId; 4]>;
+type Args = SmallVec<ValueId, 4>;
 
 /// Rules build on each other's results; this bounds the stack that they take.
 const MAX_RULE_DEPTH: u32 = 48;
@@ -107,12 +107,11 @@ impl Simplifier<'_, '_> {
         let insts = take(&mut self.unit[block].insts);
         self.body.reserve(insts.len());
         let is_loop_entry = |value: &&ValueId| matches!(self.unit[**value].op, Op::LoopEntry { .. });
-        let hoisting_states: SmallVec<[_; 2]> =
-            insts.iter().filter(is_loop_entry).map(|&v| self.unit[v].state).collect();
+        let hoisting_states: SmallVec<_, 2> = insts.iter().filter(is_loop_entry).map(|&v| self.unit[v].state).collect();
         let mut terminator = take(&mut self.unit[block].terminator);
         for value in insts {
             self.state = self.unit[value].state;
-            let mut args = Args::from_slice(&self.unit[value].args);
+            let mut args = Args::from(&self.unit[value].args[..]);
             args.iter_mut().for_each(|arg| *arg = self.operand(*arg));
             self.unit[value].args.copy_from_slice(&args);
             let result = self.simplified(self.unit[value].op, args, Some(value));
@@ -179,7 +178,7 @@ impl Simplifier<'_, '_> {
         if terminator.edges().all(|edge| edge.args.is_empty()) {
             return terminator;
         }
-        let mut all_args: SmallVec<[_; 2]> = terminator.edges_mut().map(|edge| take(&mut edge.args)).collect();
+        let mut all_args: SmallVec<_, 2> = terminator.edges_mut().map(|edge| take(&mut edge.args)).collect();
         for (index, args) in all_args.iter_mut().enumerate().filter(|(_, args)| !args.is_empty()) {
             let mark = self.facts.mark();
             self.assume_edge(&terminator, index);
