@@ -99,7 +99,7 @@ impl<'b> Builder<'b> {
             } else {
                 return general(self);
             };
-            let is_allowed = self.is_a(this, method.owner.real());
+            let is_allowed = self.is_a(this, method.owner);
             self.check(is_allowed, true);
         }
         let route = candidate.route().or_else(|| match candidate.method?.body.get() {
@@ -190,7 +190,11 @@ impl<'b> Builder<'b> {
         for named in relevant.into_iter().take(if is_open { MAX_NAMES } else { usize::MAX }) {
             let expected = self.constant(named.info.name);
             let condition = self.same(name, expected);
-            let call = |builder: &mut Self| builder.call_site(named, receiver, arguments, general);
+            // A compiled call of a protected method asks who the caller is, and `public_send` must not.
+            let is_refused = named.targets().any(|target| target.is_protected.get());
+            let call = |builder: &mut Self| {
+                if is_refused { general(builder) } else { builder.call_site(named, receiver, arguments, general) }
+            };
             match self.function[condition].op {
                 Op::BoolConst(true) => return call(self),
                 Op::BoolConst(false) => continue,

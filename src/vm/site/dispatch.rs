@@ -77,7 +77,8 @@ impl Site {
         count(&target.hits);
         target.class.instance_kind.set(receiver.kind());
         if target.is_protected.get()
-            && !target.method.get().is_some_and(|method| vm.is_a(caller.this, method.owner.real()))
+            && (caller.this == Value::UNDEFINED
+                || !target.method.get().is_some_and(|method| vm.is_a(caller.this, method.owner)))
         {
             return vm.call_method_missing(receiver, self.info.name, Missing::Protected, given);
         }
