@@ -171,6 +171,8 @@ class IO
     def set_string(string, offset = 0, length = nil, source_offset = 0)
       string = Primitive.implicit_string(string)
       raise AccessError, "Buffer is not writable!" if readonly? || frozen?
+
+      Buffer.__amount(source_offset, "Offset")
       raise ArgumentError, "The given source offset is bigger than the buffer size!" if source_offset > string.bytesize
 
       length = __span(offset, length || (string.bytesize - source_offset))

@@ -162,7 +162,8 @@ fn pread(vm: &mut Vm, this: Io, length: i64, offset: i64, Opt(buffer): Opt<Optio
         this.checked(vm, "rb_io_pread", |fd| unsafe { libc::pread(fd, space.as_mut_ptr().cast(), length, offset) })
     };
     bytes.truncate(bytes.edit(vm, read)? as usize);
-    if bytes.is_empty() { Err(end_of_file()) } else { deliver(vm, bytes, buffer.flatten(), false) }
+    let delivered = deliver(vm, bytes, buffer.flatten(), false)?;
+    if delivered.is_empty() { Err(end_of_file()) } else { Ok(delivered) }
 }
 
 #[method(IO, "pwrite")]

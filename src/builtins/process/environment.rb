@@ -101,7 +101,7 @@ module Process
 
     def replace(other)
       other = __pairs(other).to_h { |name, value| [Primitive.implicit_string(name), Primitive.implicit_string(value)] }
-      stale = keys - other.keys
+      stale = keys.map(&:b) - other.keys.map(&:b)
       update(other)
       stale.each { |name| delete(name) }
       self
