@@ -239,6 +239,18 @@ impl Vm {
         self.call_with(warning, sym!("warn"), super::Args { values, keywords: !takes_one, block: None }).map(drop)
     }
 
+    /// Closes the main thread's `Fiber.scheduler` if it has one, or else runs the next `at_exit` block.
+    fn wind_up_once(&mut self) -> Option<Result<Value>> {
+        let thread = self.scheduler.main_thread();
+        if self.ivar(thread, sym!("scheduler")).is_some_and(Value::is_truthy) {
+            let outcome = self.call(thread, sym!("__replace_scheduler"), &[Value::NIL]);
+            // A frozen thread could not forget it, and would close it for ever.
+            self.set_ivar(thread, sym!("scheduler"), Value::NIL);
+            return Some(outcome);
+        }
+        self.at_exit.pop().map(|handler| self.call_block(handler, &[]))
+    }
+
     /// Runs the `at_exit` blocks, reports an uncaught exception, and answers the exit status.
     pub fn finish(&mut self, outcome: Result<Value>) -> i32 {
         let mut uncaught = outcome.err().and_then(|error| self.uncaught(error));
@@ -249,15 +261,15 @@ impl Vm {
             uncaught = trapped.err().and_then(|error| self.uncaught(error)).or(uncaught);
         }
         let unreported = uncaught;
-        while let Some(handler) = self.at_exit.pop() {
+        loop {
             self.error_info = uncaught.unwrap_or_default();
-            if let Some(exception) = self.call_block(handler, &[]).err().and_then(|error| self.uncaught(error)) {
+            let Some(outcome) = self.wind_up_once() else { break };
+            if let Some(exception) = outcome.err().and_then(|error| self.uncaught(error)) {
                 // A later `exit` sets the status, and the earlier failure is still reported.
                 self.report(exception);
                 uncaught = Some(exception);
             }
         }
-        self.error_info = uncaught.unwrap_or_default();
         self.stop_other_threads();
         unreported.inspect(|&exception| self.report(exception));
         for hook in std::mem::take(&mut self.exit_hooks) {

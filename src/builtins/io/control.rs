@@ -375,6 +375,11 @@ fn ready_events(io: Io, wanted: i16, reported: i16) -> i16 {
     (reported | buffered | failed) & wanted
 }
 
+#[primitive(reads)]
+fn io_has_input(this: Io) -> bool {
+    this.buffered() > 0
+}
+
 /// Waits for one of the streams to have one of its events, and answers those of each.
 #[primitive]
 fn io_poll(vm: &mut Vm, streams: Array, events: Array, timeout: Option<Interval>) -> Result<Array> {

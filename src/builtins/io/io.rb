@@ -33,6 +33,9 @@ class IO
     def try_convert(object) = Primitive.to_io(object, true)
 
     def select(readers, writers = nil, failing = nil, timeout = nil)
+      scheduler = Fiber.current_scheduler
+      return scheduler.io_select(readers, writers, failing, timeout) if scheduler.respond_to?(:io_select)
+
       groups = [readers, writers, failing].map do |group|
         next group || [] if group.nil? || Primitive.is_array(group)
 
@@ -141,7 +144,14 @@ class IO
     end
   end
 
-  def __wait(events, timeout) = Primitive.io_poll([self], [events], timeout)[0].nonzero?
+  def __wait(events, timeout)
+    scheduler = Fiber.current_scheduler unless events & READABLE != 0 && Primitive.io_has_input(self)
+    return Primitive.io_poll([self], [events], timeout)[0].nonzero? unless scheduler
+
+    ready = scheduler.io_wait(self, events, timeout)
+    ready ? (Primitive.to_index(ready) & events).nonzero? : nil
+  end
+
   def __writer = Primitive.io_tied_writer(self) || self
   def __check(mode, action) = fileno && Primitive.io_has(self, mode) ? self : raise(IOError, "not opened for #{action}")
 

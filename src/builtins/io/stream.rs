@@ -1,11 +1,13 @@
 //! The state of an IO, and the transfers between its buffers and its descriptor.
 //!
-//! Whatever might block first waits through the scheduler, so that it stops only its own thread. Other threads may run
-//! meanwhile, so no buffer is borrowed across a wait, and the descriptor is read again after one.
+//! Whatever might block first waits through the VM's scheduler or the `Fiber.scheduler`, so that it stops only its own
+//! thread or fiber. Others may run meanwhile, so no buffer is borrowed across a wait, and the descriptor is read again
+//! after one.
 
 use super::globals::{Globals, flush_standard_output};
 use super::system::{checked, last_errno};
 use crate::builtins::prelude::*;
+use crate::builtins::thread::scheduler_of;
 use crate::vm::scheduler::Thread;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -134,6 +136,8 @@ pub struct Stream {
     /// The class and method epoch for which `write` and `puts` were found to be the built-in ones.
     pub plain_for: Cell<u64>,
     waiters: RefCell<Vec<Gc<Thread>>>,
+    /// The IO that this is the state of.
+    object: Cell<Value>,
 }
 
 pub type Io = Gc<Stream>;
@@ -173,8 +177,11 @@ impl Stream {
             tied_writer: Cell::new(None),
             plain_for: Cell::new(0),
             waiters: RefCell::default(),
+            object: Cell::default(),
         };
-        Gc::new(heap, class, stream)
+        let io = Gc::new(heap, class, stream);
+        io.object.set(io.value());
+        io
     }
 
     pub fn attach(&self, fd: i32, mode: Mode) {
@@ -280,14 +287,23 @@ impl Stream {
     pub fn wait(&self, vm: &mut Vm, events: i16) -> Result<()> {
         let seconds = self.timeout.get().non_nil().map(|seconds| vm.convert::<f64>(seconds)).transpose()?;
         let timeout = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-        if self.wait_for(vm, events, timeout)? == 0 && timeout.is_some() {
+        let is_ready = match scheduler_of(vm, vm.scheduler.fiber()) {
+            // `IO::READABLE` and its kin have the values of poll's events.
+            Some(scheduler) => {
+                let arguments = [self.object.get(), Value::fixnum(events.into()), self.timeout.get()];
+                vm.call(scheduler, sym!("io_wait"), &arguments)?.is_truthy()
+            }
+            None => self.wait_for(vm, events, timeout)? != 0,
+        };
+        if !is_ready && timeout.is_some() {
             return Err(Error::new(sym!("IO::TimeoutError"), "Blocking operation timed out!"));
         }
         Ok(())
     }
 
     fn may_block_the_process(&self, vm: &Vm) -> bool {
-        vm.is_single_threaded() && self.timeout.get().is_nil() || self.is(Mode::REGULAR)
+        let is_alone = vm.is_single_threaded() && scheduler_of(vm, vm.scheduler.fiber()).is_none();
+        is_alone && self.timeout.get().is_nil() || self.is(Mode::REGULAR)
     }
 
     /// Runs a system call until it neither would block nor is interrupted.

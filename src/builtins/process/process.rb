@@ -6,10 +6,23 @@ module Process
       undef new
 
       def wait(pid = -1, flags = 0)
-        found = Primitive.process_wait(pid, flags || 0)
-        found && __new(*found)
+        __wait(pid, flags || 0)
       rescue Errno::ECHILD
         __new(-1, 0)
+      end
+
+      def __wait(pid, flags)
+        scheduler = Fiber.current_scheduler
+        unless scheduler.respond_to?(:process_wait) && Primitive.to_index(flags) & Process::WNOHANG == 0
+          found = Primitive.process_wait(pid, flags)
+          return found && __new(*found)
+        end
+        status = scheduler.process_wait(pid, flags)
+        unless Primitive.is_a(status, Process::Status)
+          raise TypeError, "wrong argument type #{Primitive.operand_name(status)} (expected Process::Status)"
+        end
+
+        status.pid < 0 ? raise(Errno::ECHILD) : status
       end
 
       def __new(pid, bits) = Primitive.allocate(Process::Status).__fill(pid, bits)
@@ -92,11 +105,7 @@ module Process
 
   module_function
 
-  def wait(pid = -1, flags = 0)
-    found = Primitive.process_wait(pid, flags || 0)
-    Primitive.set_last_status(found && Process::Status.__new(*found))&.pid
-  end
-
+  def wait(pid = -1, flags = 0) = Primitive.set_last_status(Process::Status.__wait(pid, flags || 0))&.pid
   def wait2(pid = -1, flags = 0) = (pid = Process.wait(pid, flags)) && [pid, $?]
   alias waitpid wait
   alias waitpid2 wait2

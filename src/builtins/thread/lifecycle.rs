@@ -88,11 +88,6 @@ fn thread_report(vm: &mut Vm, exception: Value) -> Result<Str> {
 }
 
 #[primitive]
-fn thread_close_scheduler_at_exit(vm: &mut Vm, closure: Proc) {
-    vm.at_exit.insert(0, closure);
-}
-
-#[primitive]
 fn current_thread(vm: &mut Vm) -> Gc<Thread> {
     vm.scheduler.thread()
 }

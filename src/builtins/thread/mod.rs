@@ -12,6 +12,8 @@ mod queue;
 mod sleep;
 mod waiting;
 
+pub use waiting::scheduler_of;
+
 use crate::builtins::prelude::*;
 use crate::vm::Args;
 

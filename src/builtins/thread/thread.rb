@@ -69,18 +69,12 @@ class Thread
   end
 
   def __replace_scheduler(scheduler)
-    if scheduler && !@closes_at_exit && equal?(Thread.main)
-      @closes_at_exit = true
-      Primitive.thread_close_scheduler_at_exit(proc { __replace_scheduler(nil) })
-    end
-    begin
-      if @scheduler.respond_to?(:scheduler_close) then @scheduler.scheduler_close
-      elsif @scheduler.respond_to?(:close) then @scheduler.close
-      end
-    ensure
-      @scheduler = scheduler
+    if @scheduler.respond_to?(:scheduler_close) then @scheduler.scheduler_close
+    elsif @scheduler.respond_to?(:close) then @scheduler.close
     end
     scheduler
+  ensure
+    @scheduler = scheduler
   end
 
   # Says whether the exception that ended the thread goes on to the main one.
