@@ -167,8 +167,11 @@ fn render(magnitude: f64, style: &Style, kind: u8) -> Vec<u8> {
 /// `%f` of an Integer or a Rational, which never passes through a Float.
 fn write_exact(out: Output, style: &Style, numerator: &IBig, denominator: &UBig) {
     let precision = style.precision.unwrap_or(6);
-    let scaled = (numerator.unsigned_abs() * UBig::from(10_u8).pow(precision) + (denominator >> 1)) / denominator;
+    // An Integer's places are all zeros, however many are asked for.
+    let computed = if denominator.is_one() { 0 } else { precision };
+    let scaled = (numerator.unsigned_abs() * UBig::from(10_u8).pow(computed) + (denominator >> 1)) / denominator;
     let mut digits = scaled.to_string();
+    digits.extend(std::iter::repeat_n('0', precision - computed));
     digits.insert_str(0, &"0".repeat((precision + 1).saturating_sub(digits.len())));
     if precision > 0 {
         digits.insert(digits.len() - precision, '.');
