@@ -223,6 +223,7 @@ fn huge_sizes() {
         2r ** 2**40 => ArgumentError
         "1e99999999999".to_r => ArgumentError
         format("%2147483648d", 1) => ArgumentError
+        format("%.100000000f", 2**62) => fine
         ["a"].pack("a#{2**40}") => NoMemoryError
         Time.at(0).strftime("%2000000000Y") => Errno::ERANGE
         Random.bytes(2**40) => NoMemoryError
@@ -311,7 +312,7 @@ fn memory_that_fills() {
         s = "x" * 100_000; s.gsub(/x/) { s } => NoMemoryError
         require "stringio"; io = StringIO.new; piece = "x" * 1000; loop { io << piece } => NoMemoryError
         ("x" * 1_500_000_000).unpack("a*@0a*") => NoMemoryError
-        "".unpack("n200000000a") => NoMemoryError
+        "".unpack("n300000000a") => NoMemoryError
         File.open("/dev/zero").read(2**40) => NoMemoryError
         File.read("/dev/zero") => NoMemoryError
         File.open("/dev/zero").gets => NoMemoryError

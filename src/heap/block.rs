@@ -104,6 +104,11 @@ impl Block {
         (self.end - FIRST_CELL as u32) / self.cell_size
     }
 
+    /// As of the last collection.
+    pub fn free_bytes(self) -> usize {
+        ((self.capacity() - self.live) * self.cell_size) as usize
+    }
+
     /// Gives back the part of a run that was not used.
     pub fn retreat_to(mut self, cursor: usize) {
         self.frontier = (cursor - self.address()) as u32;

@@ -54,6 +54,8 @@ pub(super) struct Pacing {
     /// Of the large cells that have become old since the last full collection.
     promoted_large: usize,
     old_limit: usize,
+    /// What the heap could hold when the system last refused it more.
+    ceiling: Option<usize>,
     finalizable_limit: usize,
     stats: Stats,
     gray: Vec<Cell>,
@@ -67,6 +69,7 @@ impl Default for Pacing {
             stranded: 0,
             promoted_large: 0,
             old_limit: MIN_OLD_LIMIT,
+            ceiling: None,
             finalizable_limit: MIN_FINALIZABLE_LIMIT,
             stats: Stats::default(),
             gray: Vec::new(),
@@ -79,6 +82,20 @@ impl Pacing {
     /// an allowance for those, every other one would bring a full collection.
     fn is_full_due(&self) -> bool {
         self.stats.old_bytes + self.stranded > self.old_limit + self.promoted_large.min(LARGE_ALLOWANCE)
+    }
+
+    /// The old generation may double, unless a full collection has to come before the heap meets its ceiling.
+    fn plan_full_collection(&mut self) {
+        let old_bytes = self.stats.old_bytes;
+        self.ceiling.take_if(|ceiling| *ceiling < old_bytes);
+        let room = self.ceiling.map_or(usize::MAX, |ceiling| (ceiling - old_bytes).saturating_sub(2 * self.nursery));
+        self.old_limit = (old_bytes + room.clamp(old_bytes / 16, old_bytes)).max(MIN_OLD_LIMIT);
+    }
+
+    /// After a full collection: the heap has this many bytes free, and cannot grow.
+    pub fn make_do_with(&mut self, free: usize) {
+        self.ceiling = Some(self.stats.old_bytes + free);
+        self.plan_full_collection();
     }
 
     pub fn old_bytes(&self) -> usize {
@@ -186,7 +203,7 @@ impl State {
                 if is_worth_filling(block, gained, full) {
                     class.open.push(block);
                 } else {
-                    self.pacing.stranded += ((block.capacity() - block.live) * block.cell_size) as usize;
+                    self.pacing.stranded += block.free_bytes();
                     class.full.push(block);
                 }
                 block.rewind();
@@ -223,7 +240,7 @@ impl State {
         pacing.stats.full_collections += 1;
         (pacing.stranded, pacing.promoted_large) = (0, 0);
         let has_shrunk = pacing.old_limit > MAX_NURSERY.max(old_bytes * 4);
-        pacing.old_limit = (old_bytes * 2).max(MIN_OLD_LIMIT);
+        pacing.plan_full_collection();
         pacing.finalizable_limit = (self.old_finalizable * 2).max(MIN_FINALIZABLE_LIMIT);
         self.keep_reserve();
         if has_shrunk {

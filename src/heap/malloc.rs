@@ -1,10 +1,11 @@
 //! The allocator of everything outside the blocks: Rust's own values, and large cells.
 
-use mimalloc::MiMalloc;
+use mimalloc::{MiMalloc, sys};
 use std::alloc::{GlobalAlloc, Layout, System};
 
 /// The largest size that mimalloc's quickest path serves.
 const MAX_SMALL: usize = 1024;
+const ARENA_KILOBYTES: libc::c_long = 64 << 10;
 
 /// mimalloc for what is small, since it is quicker. The system's for the rest, since it joins free neighbours and grows
 /// a buffer in place: the compiler's tables take a third less memory there.
@@ -17,7 +18,10 @@ impl Allocator {
     }
 
     /// Keeps the system's allocator from giving back, after each collection, pages that the next cells will need.
-    pub fn prepare() {
+    /// And keeps mimalloc from taking 1 GB of address space at a time, which `ulimit -v` counts.
+    pub extern "C" fn prepare() {
+        // SAFETY: it takes two numbers, and no other thread runs yet.
+        unsafe { sys::mi_option_set_default(sys::mi_option_arena_reserve, ARENA_KILOBYTES) };
         #[cfg(target_env = "gnu")]
         for (option, megabytes) in [(libc::M_MMAP_THRESHOLD, 32), (libc::M_TRIM_THRESHOLD, 128), (libc::M_TOP_PAD, 1)] {
             // SAFETY: it takes two numbers.

@@ -89,6 +89,14 @@ impl Space {
         bytes < SURE_SIZE || probe.try_reserve_exact(bytes).is_ok() && std::hint::black_box(probe).is_empty()
     }
 
+    /// The same, once the heap has given back the address space that it does not use.
+    pub fn can_make_room(&self, bytes: usize) -> bool {
+        Self::can_allocate(bytes) || {
+            self.state.borrow_mut().unmap_empty_chunks();
+            Self::can_allocate(bytes)
+        }
+    }
+
     /// The caller has had to do without this many bytes, and can for a short while.
     pub fn note_refusal(&self, bytes: usize) {
         let shortage = &mut self.state.borrow_mut().shortage;
@@ -110,6 +118,14 @@ impl Space {
             let blocks = std::iter::from_fn(|| state.blank_blocks.pop().or_else(|| state.free_blocks.pop()));
             spare.extend(blocks.take(SPARE_BLOCKS - spare.len()));
         }
-        refused == 0 && free >= wanted || Self::can_allocate(wanted)
+        // Gaps may be of sizes that nobody wants, so they count only while there is reserve left to find that out with.
+        let reserve = state.shortage.reserve.as_ref().map_or(0, |reserve| reserve.len());
+        let gaps = state.classes.iter().flat_map(|class| &class.open).map(|block| block.free_bytes());
+        let free = free + if reserve >= RESERVE_CHUNKS / 2 * CHUNK_SIZE { gaps.sum() } else { 0 };
+        if Self::can_allocate(wanted) {
+            return true;
+        }
+        state.pacing.make_do_with(free);
+        refused == 0 && free >= wanted
     }
 }

@@ -2,7 +2,7 @@
 
 use super::error::{Description, Message};
 use super::{Error, Missing, Result, Vm};
-use crate::heap::{Gc, Space, Value};
+use crate::heap::{Gc, Value};
 use crate::object::{Class, Heap, Symbol};
 use crate::sym;
 
@@ -20,7 +20,7 @@ impl Heap {
             Ok(())
         } else if elements.checked_mul(bytes_each).is_none_or(|bytes| bytes > i64::MAX as usize) {
             Err(Error::argument("argument too big"))
-        } else if elements > crate::object::Array::MAX_LENGTH || !Space::can_allocate(elements * bytes_each) {
+        } else if elements > crate::object::Array::MAX_LENGTH || !self.can_make_room(elements * bytes_each) {
             Err(Error::no_memory())
         } else {
             Ok(())
