@@ -124,3 +124,12 @@ fn no_page_is_writable_and_executable_at_once() {
 fn without_executable_memory_the_script_is_interpreted() {
     assert_eq!(printed(&mut refusing([libc::SYS_mprotect; 2], libc::PROT_EXEC)), format!("{HEAT}\nfalse\n"));
 }
+
+/// A large heap needs them, and a command inherits the setting.
+#[test]
+fn huge_pages_stay_allowed() {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let inherited: String = status.split_inclusive('\n').filter(|line| line.starts_with("THP_enabled")).collect();
+    let code = "print(*File.foreach('/proc/self/status').grep(/^THP_enabled/), '')";
+    assert_eq!(printed(support::rutile().args(["-e", code])), inherited);
+}

@@ -19,9 +19,14 @@ impl Allocator {
 
     /// Keeps the system's allocator from giving back, after each collection, pages that the next cells will need.
     /// And keeps mimalloc from taking 1 GB of address space at a time, which `ulimit -v` counts.
+    ///
+    /// mimalloc gets no huge pages, which would add 5 MB to a small program. It is told only now that it has started:
+    /// its `no_thp` feature turns them off for the whole process, and for every command that the process runs.
     pub extern "C" fn prepare() {
-        // SAFETY: it takes two numbers, and no other thread runs yet.
-        unsafe { sys::mi_option_set_default(sys::mi_option_arena_reserve, ARENA_KILOBYTES) };
+        for (option, value) in [(sys::mi_option_arena_reserve, ARENA_KILOBYTES), (sys::mi_option_allow_thp, 0)] {
+            // SAFETY: it takes two numbers, and no other thread runs yet.
+            unsafe { sys::mi_option_set(option, value) };
+        }
         #[cfg(target_env = "gnu")]
         for (option, megabytes) in [(libc::M_MMAP_THRESHOLD, 32), (libc::M_TRIM_THRESHOLD, 128), (libc::M_TOP_PAD, 1)] {
             // SAFETY: it takes two numbers.
