@@ -49,6 +49,8 @@ pub struct Method {
     pub is_builtin: bool,
     /// A faster form of a core method that the class inherits. It stands aside if a program overrides that one.
     pub is_shortcut: bool,
+    /// A core method that only raises NotImplementedError. `respond_to?` denies it, so that programs can ask first.
+    pub is_unavailable: bool,
     /// It lives on under another name, so redefining it deserves no warning.
     pub is_aliased: Cell<bool>,
     pub body: Cell<Body>,
@@ -94,6 +96,7 @@ impl Method {
             visibility,
             is_builtin: false,
             is_shortcut: false,
+            is_unavailable: false,
             is_aliased: Cell::new(false),
             body: Cell::new(body),
             location: None,

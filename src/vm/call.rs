@@ -213,8 +213,8 @@ impl Vm {
     /// `Kernel#respond_to?`
     pub fn responds_by_default(&mut self, receiver: Value, name: Symbol, include_private: bool) -> Result<bool> {
         let method = self.find_method(receiver.class_id(), name);
-        if method.is_some_and(|method| include_private || method.visibility == Visibility::Public) {
-            return Ok(true);
+        if let Some(method) = method.filter(|method| include_private || method.visibility == Visibility::Public) {
+            return Ok(!method.is_unavailable);
         }
         Ok(self.ask_respond_to_missing(receiver, name, include_private)?.unwrap_or(false))
     }

@@ -21,10 +21,10 @@ module GC
     { implementation: "rutile" }
   end
 
-  def self.compact = __cannot_move
-  def self.auto_compact = __cannot_move
+  unavailable def self.compact = __cannot_move
+  unavailable def self.auto_compact = __cannot_move
 
-  def self.auto_compact=(_compacts)
+  unavailable def self.auto_compact=(_compacts)
     __cannot_move
   end
 

@@ -23,7 +23,7 @@ module Kernel
 
   module_function
 
-  def syscall(*) = raise(NotImplementedError, "syscall() function is unimplemented on this machine")
+  unavailable def syscall(*) = raise(NotImplementedError, "syscall() function is unimplemented on this machine")
 
   def set_trace_func(handler)
     raise TypeError, "trace_func needs to be Proc" unless handler.nil? || Primitive.is_a(handler, Proc)

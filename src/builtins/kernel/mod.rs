@@ -115,11 +115,10 @@ fn is_frozen(this: Value) -> bool {
 #[method(Kernel, "respond_to?")]
 fn responds_to(vm: &mut Vm, this: Value, name: Symbol, Opt(include_private): Opt<bool>) -> Result<bool> {
     if vm.has_refinements
-        && vm
-            .find_method_for_caller(vm.dispatch_class(this), name)
-            .is_some_and(|method| method.visibility == crate::object::Visibility::Public)
+        && let Some(method) = vm.find_method_for_caller(vm.dispatch_class(this), name)
+        && method.visibility == crate::object::Visibility::Public
     {
-        return Ok(true);
+        return Ok(!method.is_unavailable);
     }
     vm.responds_by_default(this, name, include_private == Some(true))
 }

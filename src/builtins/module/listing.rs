@@ -46,7 +46,9 @@ fn object_list(heap: &Heap, object: Value, inherited: Option<bool>, wanted: &[Vi
 
 fn is_defined(heap: &Heap, class: Class, name: Symbol, inherited: Option<bool>, wanted: &[Visibility]) -> bool {
     let method = if inherited == Some(false) { class.own_method(name) } else { heap.find_method(class, name) };
-    method.is_some_and(|method| wanted.contains(&method.visibility) && !matches!(method.body.get(), Body::Undefined))
+    method.is_some_and(|method| {
+        wanted.contains(&method.visibility) && !method.is_unavailable && !matches!(method.body.get(), Body::Undefined)
+    })
 }
 
 macro_rules! by_visibility {

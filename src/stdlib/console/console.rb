@@ -118,8 +118,8 @@ class IO
     position.size == 2 ? goto(*position) : raise(ArgumentError, "expected 2D coordinate")
   end
 
-  def pressed?(_key) = raise(NotImplementedError, "pressed?() function is unimplemented on this machine")
-  def check_winsize_changed = raise(NotImplementedError, "check_winsize_changed() function is unimplemented on this machine")
+  unavailable def pressed?(_key) = raise(NotImplementedError, "pressed?() function is unimplemented on this machine")
+  unavailable def check_winsize_changed = raise(NotImplementedError, "check_winsize_changed() function is unimplemented on this machine")
 end
 
 if defined?(StringIO)

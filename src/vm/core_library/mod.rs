@@ -245,7 +245,8 @@ impl Vm {
                 (_, Some(place)) if rest.starts_with("def ") => (place, rest),
                 ("def", _) if rest.starts_with("self.") => (Place::Singleton, statement),
                 ("def", _) => (default, statement),
-                ("shortcut", _) => (default, rest),
+                ("shortcut" | "unavailable", _) if rest.starts_with("def self.") => (Place::Singleton, rest),
+                ("shortcut" | "unavailable", _) => (default, rest),
                 ("attr_reader" | "attr_writer" | "attr_accessor", _) => {
                     for name in self.names(rest) {
                         if word != "attr_writer" {
@@ -275,8 +276,11 @@ impl Vm {
             let name = header.split(['(', ' ', '\n', ';']).next().unwrap_or(header);
             let name = self.symbols.intern(if name == "!@" || name == "~@" { &name[..1] } else { name });
             let body = Body::Core(CoreDefinition { text, scope: scope.id });
-            let method =
-                Method { is_shortcut: word == "shortcut", ..Method::new(class, name, Visibility::Public, body) };
+            let method = Method {
+                is_shortcut: word == "shortcut",
+                is_unavailable: word == "unavailable",
+                ..Method::new(class, name, Visibility::Public, body)
+            };
             self.place_method(class, method, place)?;
         }
         Ok(())

@@ -34,13 +34,12 @@ impl<'b> Builder<'b> {
             }
             ("respond_to?", &[name]) if is_kernel => {
                 let name = self.constant_of(name)?.cast()?;
-                let is_public = self
-                    .vm
-                    .find_method(class, name)
-                    .is_some_and(|method| method.visibility == crate::object::Visibility::Public);
+                let is_offered = self.vm.find_method(class, name).is_some_and(|method| {
+                    method.visibility == crate::object::Visibility::Public && !method.is_unavailable
+                });
                 self.assume(Assumption::Method(class.id, name));
-                return (is_public || self.relies_on(class.id, sym!("respond_to_missing?")))
-                    .then(|| self.constant(is_public));
+                return (is_offered || self.relies_on(class.id, sym!("respond_to_missing?")))
+                    .then(|| self.constant(is_offered));
             }
             ("class", []) if is_kernel => return Some(self.constant(class.real())),
             ("itself", []) if is_kernel => return Some(this),
