@@ -1,20 +1,22 @@
 //! Products, powers, quotients and digits of magnitudes that are dozens of words long or more.
 //!
-//! Each is divided until it is a matter of products, and those until they suit the vector unit. `dashu` does the small
-//! pieces, and every product on a processor without that unit.
+//! Each is divided until it is a matter of products, and those until they suit the vector unit or, on a
+//! processor without one, a Fourier transform. `dashu` does the smallest pieces and the largest.
 
-use super::vector_product;
-use core::fmt::NumBuffer;
+use super::text::DIGITS;
+use super::{fourier_product, vector_product};
 use dashu_int::UBig;
 use dashu_int::ops::DivRem;
-use std::io::Write;
 
-/// The lengths of the shorter factor at which the vector unit wins. Beyond them `dashu`'s transforms do.
-const VECTOR_WORDS: std::ops::Range<usize> = 16..6000;
 const KARATSUBA_WORDS: usize = 500;
 const _: () = assert!(KARATSUBA_WORDS <= vector_product::MAX_WORDS);
-/// Up to this length, quotients and digits are found word by word.
+/// Up to this length, digits are found word by word.
 const PLAIN_WORDS: usize = 32;
+
+/// The lengths of the shorter factor at which our own products beat `dashu`'s.
+fn winning_words() -> std::ops::Range<usize> {
+    if vector_product::multiplier().is_some() { 16..6000 } else { 176..10_000 }
+}
 
 fn length(number: &UBig) -> usize {
     number.as_words().len()
@@ -28,11 +30,15 @@ fn split(words: &[u64], at: usize) -> (UBig, UBig) {
 
 pub fn product(a: &[u64], b: &[u64]) -> UBig {
     let (long, short) = if a.len() >= b.len() { (a, b) } else { (b, a) };
-    let Some(multiply) = vector_product::multiplier().filter(|_| VECTOR_WORDS.contains(&short.len())) else {
+    if !winning_words().contains(&short.len()) {
         return if std::ptr::eq(a, b) { UBig::from_words(a).sqr() } else { UBig::from_words(a) * UBig::from_words(b) };
-    };
-    if short.len() < KARATSUBA_WORDS {
-        return UBig::from_words(&multiply(long, short));
+    }
+    match vector_product::multiplier() {
+        Some(multiply) if short.len() < KARATSUBA_WORDS => return UBig::from_words(&multiply(long, short)),
+        None if a.len() + b.len() <= fourier_product::MAX_WORDS => {
+            return UBig::from_words(&fourier_product::product(a, b));
+        }
+        _ => {}
     }
     let half = long.len().div_ceil(2);
     if short.len() <= half {
@@ -51,7 +57,7 @@ fn times(a: &UBig, b: &UBig) -> UBig {
 /// `base` is not zero.
 pub fn power(base: &UBig, exponent: usize) -> UBig {
     use dashu_int::ops::BitTest;
-    if exponent < 2 || base.bit_len() * exponent < 2 * 64 * VECTOR_WORDS.start {
+    if exponent < 2 || base.bit_len() * exponent < 2 * 64 * winning_words().start {
         return base.pow(exponent);
     }
     if let Some(twos @ 1..) = base.trailing_zeros() {
@@ -64,7 +70,7 @@ pub fn power(base: &UBig, exponent: usize) -> UBig {
 /// `divisor` is not zero.
 pub fn div_rem(dividend: UBig, divisor: &UBig) -> (UBig, UBig) {
     let quotient_words = length(&dividend).saturating_sub(length(divisor));
-    if quotient_words.min(length(divisor)) < PLAIN_WORDS || vector_product::multiplier().is_none() {
+    if quotient_words.min(length(divisor)) < 2 * winning_words().start {
         return dividend.div_rem(divisor);
     }
     if let Some(ignored @ 1..) = length(divisor).checked_sub(quotient_words + 2) {
@@ -81,11 +87,15 @@ pub fn div_rem(dividend: UBig, divisor: &UBig) -> (UBig, UBig) {
     ((upper << (64 * half)) + lower, rest)
 }
 
+#[inline]
+fn digits_per_word(radix: u64) -> usize {
+    u64::MAX.ilog(radix) as usize
+}
+
 /// The powers of a radix at which numbers are divided: each has twice the digits of the one before. Only their odd
 /// parts are kept, which are shorter; the rest is a shift.
 struct Scales {
     radix: u32,
-    /// How many digits fit in a word.
     per_word: usize,
     powers: Vec<UBig>,
     /// By level, for Barrett's division. Zero until it is wanted.
@@ -94,7 +104,7 @@ struct Scales {
 
 impl Scales {
     fn new(radix: u32) -> Self {
-        Self { radix, per_word: u64::MAX.ilog(radix.into()) as usize, powers: Vec::new(), reciprocals: Vec::new() }
+        Self { radix, per_word: digits_per_word(radix.into()), powers: Vec::new(), reciprocals: Vec::new() }
     }
 
     fn digits(&self, level: usize) -> usize {
@@ -127,7 +137,7 @@ impl Scales {
         let (power, words) = (&self.powers[level], length(&self.powers[level]));
         // The top levels divide too seldom to pay for a reciprocal.
         let is_rare = level + 2 >= self.powers.len() || !(words..=most_words).contains(&length(&number));
-        if is_rare || words < VECTOR_WORDS.start || vector_product::multiplier().is_none() {
+        if is_rare || words < winning_words().start {
             return div_rem(number, power);
         }
         self.reciprocals.resize(self.powers.len(), UBig::ZERO);
@@ -146,10 +156,7 @@ impl Scales {
     fn write(&mut self, out: &mut Vec<u8>, number: UBig, width: usize) {
         if length(&number) <= PLAIN_WORDS {
             let start = out.len();
-            match self.radix {
-                10 => write_decimal(out, number.as_words()),
-                radix => write!(out, "{}", number.in_radix(radix as u8)).expect("a Vec takes any write"),
-            }
+            write_plainly(out, number.as_words(), self.radix);
             out.splice(start..start, std::iter::repeat_n(b'0', width.saturating_sub(out.len() - start)));
             return;
         }
@@ -176,54 +183,68 @@ impl Scales {
     }
 }
 
-/// Divides two words by `10**19`, of which the upper is less, by Möller and Granlund's reciprocal.
+/// Divides two words, of which the upper is less than the divisor, by Möller and Granlund's reciprocal. The divisor has
+/// its top bit set.
 #[inline(always)]
-fn divide_by_decimal_word(high: u64, low: u64) -> (u64, u64) {
-    const DIVISOR: u64 = 10_u64.pow(19);
-    const RECIPROCAL: u128 = u128::MAX / DIVISOR as u128 - (1 << 64);
-    let estimate = (RECIPROCAL * u128::from(high)).wrapping_add(u128::from(high) << 64 | u128::from(low));
+fn divide_by_word(high: u64, low: u64, divisor: u64, reciprocal: u64) -> (u64, u64) {
+    let estimate = (u128::from(reciprocal) * u128::from(high)).wrapping_add(u128::from(high) << 64 | u128::from(low));
     let quotient = ((estimate >> 64) as u64).wrapping_add(1);
-    let rest = low.wrapping_sub(quotient.wrapping_mul(DIVISOR));
+    let rest = low.wrapping_sub(quotient.wrapping_mul(divisor));
     let excess = u64::from(rest > estimate as u64).wrapping_neg();
-    let (quotient, rest) = (quotient.wrapping_add(excess), rest.wrapping_add(DIVISOR & excess));
-    if rest >= DIVISOR { (quotient + 1, rest - DIVISOR) } else { (quotient, rest) }
+    let (quotient, rest) = (quotient.wrapping_add(excess), rest.wrapping_add(divisor & excess));
+    if rest >= divisor { (quotient + 1, rest - divisor) } else { (quotient, rest) }
 }
 
 /// For up to [`PLAIN_WORDS`]. Zero has no digits.
-fn write_decimal(out: &mut Vec<u8>, words: &[u64]) {
+fn write_plainly(out: &mut Vec<u8>, words: &[u64], radix: u32) {
     // Each sweep divides several times over, so that the processor has that many chains to work on.
     const DEPTH: usize = 4;
-    let mut words = smallvec::SmallVec::<u64, PLAIN_WORDS>::from(words);
-    let mut text = [b'0'; (PLAIN_WORDS + 2 * DEPTH) * 19];
-    let mut start = text.len();
-    while !words.is_empty() {
-        let mut rests = [0; DEPTH];
-        for word in words.iter_mut().rev() {
-            rests.iter_mut().for_each(|rest| (*word, *rest) = divide_by_decimal_word(*rest, *word));
+    #[inline(always)]
+    fn write(out: &mut Vec<u8>, words: &[u64], radix: u64) {
+        let per_word = digits_per_word(radix);
+        let shift = radix.pow(per_word as u32).leading_zeros();
+        let divisor = radix.pow(per_word as u32) << shift;
+        let reciprocal = (u128::MAX / u128::from(divisor)) as u64;
+        let (start, mut words) = (out.len(), smallvec::SmallVec::<u64, PLAIN_WORDS>::from(words));
+        let mut chunks = smallvec::SmallVec::<[u64; DEPTH], { PLAIN_WORDS / 2 }>::new();
+        while !words.is_empty() {
+            let mut rests = [0; DEPTH];
+            for word in words.iter_mut().rev() {
+                for rest in &mut rests {
+                    (*word, *rest) =
+                        divide_by_word(*rest | *word >> 1 >> (63 - shift), *word << shift, divisor, reciprocal);
+                }
+            }
+            words.truncate(words.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1));
+            chunks.push(rests);
         }
-        words.truncate(words.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1));
-        for rest in rests {
-            let mut buffer = NumBuffer::new();
-            let digits = rest.format_into(&mut buffer).as_bytes();
-            text[start - digits.len()..start].copy_from_slice(digits);
-            start -= 19;
+        for &rest in chunks.as_flattened().iter().rev().skip_while(|&&rest| rest == 0) {
+            // As a fraction of one, rounded up, each multiplication carries the next digit out of it.
+            let mut fraction = divide_by_word(rest, 0, divisor, reciprocal).0 + 1;
+            out.extend((0..per_word).map(|_| {
+                let digit;
+                (fraction, digit) = fraction.carrying_mul(radix, 0);
+                DIGITS[digit as usize]
+            }));
         }
+        let zeros = out[start..].iter().take_while(|&&digit| digit == b'0').count();
+        out.drain(start..start + zeros);
     }
-    let zeros = text[start..].iter().take_while(|&&digit| digit == b'0').count();
-    out.extend_from_slice(&text[start + zeros..]);
+    if radix == 10 { write(out, words, 10) } else { write(out, words, radix.into()) }
 }
 
 /// `radix` is in `2..=36`, and the number is not zero.
 pub fn write_digits(out: &mut Vec<u8>, words: &[u64], radix: u32) {
-    if radix == 10 && words.len() <= PLAIN_WORDS {
-        return write_decimal(out, words);
-    } else if !matches!(radix, 2 | 4 | 16) {
+    if !matches!(radix, 2 | 4 | 16) {
+        if words.len() <= PLAIN_WORDS {
+            return write_plainly(out, words, radix);
+        }
         return Scales::new(radix).write(out, UBig::from_words(words), 0);
     }
     let bits = radix.ilog2();
     for (index, &word) in words.iter().rev().enumerate() {
         let places = if index == 0 { (64 - word.leading_zeros()).div_ceil(bits) } else { 64 / bits };
-        let digit = |place| b"0123456789abcdef"[(word >> (place * bits)) as usize & (radix as usize - 1) & 15];
+        let digit = |place| DIGITS[(word >> (place * bits)) as usize & (radix as usize - 1) & 15];
         out.extend((0..places).rev().map(digit));
     }
 }
@@ -246,7 +267,7 @@ mod tests {
 
     /// Runs of all ones and of zeros are what carries get wrong.
     fn magnitudes() -> impl Strategy<Value = UBig> {
-        (prop_oneof![1..80_usize, 1..1400_usize], any::<u64>(), 0..4_u64).prop_map(|(length, seed, kind)| {
+        (prop_oneof![1..80_usize, 1..2600_usize], any::<u64>(), 0..4_u64).prop_map(|(length, seed, kind)| {
             let word = |at| match (kind, crate::vm::mix_hash(seed, at as u64).rotate_left(7)) {
                 (0, _) => u64::MAX,
                 (1, word) => [0, 0, u64::MAX, word][(word >> 20) as usize % 4],

@@ -6,6 +6,7 @@ mod coercion;
 mod conversion;
 mod exact;
 mod float;
+mod fourier_product;
 mod integer;
 mod long;
 mod math;
