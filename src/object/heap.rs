@@ -50,6 +50,8 @@ pub struct Heap {
     /// Weak.
     interned_strings: RefCell<hashbrown::HashTable<Str>>,
     young_interned_strings: RefCell<Vec<Str>>,
+    /// The generator of `rand`, or nil before its first use. It is asked for too often to be one of the `states`.
+    pub default_random: Cell<Value>,
     states: RefCell<HashMap<TypeId, Rc<dyn LibraryState>>>,
 }
 
@@ -139,6 +141,7 @@ impl Default for Heap {
             last_object_id: Cell::new(0),
             interned_strings: RefCell::default(),
             young_interned_strings: RefCell::default(),
+            default_random: Cell::new(Value::NIL),
             states: RefCell::default(),
         };
         heap.create_first_classes();
@@ -255,6 +258,7 @@ impl Heap {
 
     pub(crate) fn trace_roots(&self, tracer: &mut Tracer) {
         tracer.visit(&self.float_zero);
+        tracer.visit(&self.default_random.get());
         self.redefined.borrow().values().for_each(|method| tracer.visit(method));
         self.states.borrow().values().for_each(|state| state.trace(tracer));
         let young_classes = std::mem::take(&mut self.classes.borrow_mut().young);

@@ -175,13 +175,15 @@ fn wide_product(heap: &Heap, a: Value, b: Value) -> Value {
 }
 
 /// The floored quotient and the modulus. `b` is not zero.
-#[inline]
+#[inline(always)]
 pub fn divide(heap: &Heap, a: Value, b: Value) -> (Value, Value) {
-    if let (Some(a), Some(b)) = (a.as_fixnum(), b.as_fixnum()) {
-        let (quotient, remainder) = (a / b, a % b);
-        let is_short = remainder != 0 && (remainder < 0) != (b < 0);
-        return (heap.int(quotient - i64::from(is_short)), Value::fixnum(remainder + if is_short { b } else { 0 }));
-    }
+    let (Some(a), Some(b)) = (a.as_fixnum(), b.as_fixnum()) else { return wide_divide(heap, a, b) };
+    let (quotient, remainder) = (a / b, a % b);
+    let is_short = remainder != 0 && (remainder < 0) != (b < 0);
+    (heap.int(quotient - i64::from(is_short)), Value::fixnum(remainder + if is_short { b } else { 0 }))
+}
+
+fn wide_divide(heap: &Heap, a: Value, b: Value) -> (Value, Value) {
     let (quotient, remainder) = divide_truncating(heap, a, b);
     if remainder != ZERO && is_negative(remainder) != is_negative(b) {
         return (subtract(heap, quotient, ONE), add(heap, remainder, b));
@@ -191,6 +193,9 @@ pub fn divide(heap: &Heap, a: Value, b: Value) -> (Value, Value) {
 
 /// `b` is not zero.
 pub fn divide_truncating(heap: &Heap, a: Value, b: Value) -> (Value, Value) {
+    if let (Some(a), Some(b)) = (a.as_fixnum(), b.as_fixnum()) {
+        return (heap.int(a / b), Value::fixnum(a % b));
+    }
     if let Some((a, b)) = narrow(a, b) {
         let quotient = a / b;
         return (heap.int128(quotient), heap.int128(a - quotient * b));

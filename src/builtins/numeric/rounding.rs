@@ -1,6 +1,6 @@
 //! `round`, `floor`, `ceil` and `truncate`, to any number of decimal digits.
 
-use super::arithmetic::{self, ONE, ZERO, add, divide, float_to_integer, is_negative, magnitude_bits, multiply};
+use super::arithmetic::{self, ZERO, add, divide, float_to_integer, is_negative, magnitude_bits, multiply};
 use super::exact;
 use crate::builtins::prelude::*;
 use std::cmp::Ordering;
@@ -50,15 +50,23 @@ fn check_digits(digits: i64) -> Result<i32> {
     i32::try_from(digits).map_err(|_| Error::range(format!("integer {digits} too {size} to convert to 'int'")))
 }
 
+#[inline]
 fn power_of_ten(heap: &Heap, exponent: i32) -> Result<Value> {
-    arithmetic::power(heap, Value::fixnum(10), Value::fixnum(exponent.unsigned_abs().into()))
+    match 10_i64.checked_pow(exponent.unsigned_abs()) {
+        Some(power) => Ok(heap.int(power)),
+        None => arithmetic::power(heap, Value::fixnum(10), Value::fixnum(exponent.unsigned_abs().into())),
+    }
 }
 
 /// The Integer that a quotient rounds to. `divisor` is positive.
 #[primitive(allocates)]
 fn rounded_quotient(heap: &Heap, dividend: Value, divisor: Value, rounding: Rounding) -> Result<Value> {
     let (floor, rest) = divide(heap, dividend, super::integer::nonzero(divisor)?);
-    let goes_up = match (rounding, arithmetic::compare(add(heap, rest, rest), divisor)) {
+    let against_half = match (rest.as_fixnum(), divisor.as_fixnum()) {
+        (Some(rest), Some(divisor)) => Some((2 * rest).cmp(&divisor)),
+        _ => arithmetic::compare(add(heap, rest, rest), divisor),
+    };
+    let goes_up = match (rounding, against_half) {
         (Rounding::Floor, _) => false,
         (Rounding::Ceiling, _) => rest != ZERO,
         (Rounding::Truncate, _) => rest != ZERO && is_negative(dividend),
@@ -67,7 +75,9 @@ fn rounded_quotient(heap: &Heap, dividend: Value, divisor: Value, rounding: Roun
         (Rounding::HalfEven, Some(Ordering::Equal)) => arithmetic::is_odd(floor),
         (_, order) => order == Some(Ordering::Greater),
     };
-    Ok(if goes_up { add(heap, floor, ONE) } else { floor })
+    // Which way it goes is as good as random, so a fixnum takes no branch.
+    let step = i64::from(goes_up);
+    Ok(floor.as_fixnum().map_or_else(|| add(heap, floor, Value::fixnum(step)), |floor| heap.int(floor + step)))
 }
 
 #[primitive(allocates)]

@@ -23,15 +23,6 @@ impl Managed for Generator {
     }
 }
 
-#[derive(Default)]
-struct DefaultGenerator(Cell<Option<Gc<Generator>>>);
-
-impl Trace for DefaultGenerator {
-    fn trace(&self, tracer: &mut Tracer) {
-        tracer.visit(&Value::from(self.0.get()));
-    }
-}
-
 /// An Integer's magnitude in 32-bit words, at least one.
 fn half_words(integer: Value) -> Vec<u32> {
     let count = arithmetic::magnitude_bits(integer).div_ceil(32).max(1) as usize;
@@ -49,24 +40,24 @@ fn new_generator(heap: &Heap, class: Class, seed: Value) -> Gc<Generator> {
     Gc::new(heap, class, Generator { twister: RefCell::new(Twister::new(&half_words(seed))), seed: Cell::new(seed) })
 }
 
-#[inline]
+#[inline(always)]
 fn generator(heap: &Heap, random: Value) -> Result<Gc<Generator>> {
-    random.cast().map_or_else(|| default_generator(heap), Ok)
+    match random.cast().or_else(|| heap.default_random.get().cast()) {
+        Some(generator) => Ok(generator),
+        None => new_default_generator(heap),
+    }
 }
 
-fn default_generator(heap: &Heap) -> Result<Gc<Generator>> {
-    let default = heap.state::<DefaultGenerator>();
-    let generator = match default.0.get() {
-        Some(generator) => generator,
-        None => new_generator(heap, heap.core_class(sym!("Random")), random_new_seed(heap)?),
-    };
-    default.0.set(Some(generator));
+#[cold]
+fn new_default_generator(heap: &Heap) -> Result<Gc<Generator>> {
+    let generator = new_generator(heap, heap.core_class(sym!("Random")), random_new_seed(heap)?);
+    heap.default_random.set(generator.value());
     Ok(generator)
 }
 
 /// Makes the default generator take a new seed, as a forked child needs.
 pub fn forget_seed(heap: &Heap) {
-    heap.state::<DefaultGenerator>().0.set(None);
+    heap.default_random.set(Value::NIL);
 }
 
 /// The `random:` argument of `shuffle` or `sample`, looked up once for many draws.
