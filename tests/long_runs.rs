@@ -25,7 +25,8 @@ fn check_steady(rounds: usize, pause: &str) {
     let output = printed(support::rutile().args([CHURN, &rounds.to_string(), pause]));
     let figures = |line: &str| Vec::from_iter(line.split(' ').map(|figure| figure.parse::<u64>().unwrap()));
     let rows: Vec<_> = output.lines().map(figures).collect();
-    for column in 0..2 {
+    // Under an emulator, resident memory counts the emulator's own heap, which grows.
+    for column in usize::from(support::emulator().is_some())..2 {
         let [early, late] =
             [&rows[..rounds / 2], &rows[rounds / 2..]].map(|rows| rows.iter().map(|row| row[column]).max());
         assert!(late.unwrap() * 5 <= early.unwrap() * 6, "{output}");
