@@ -8,6 +8,8 @@ PTY.open { |master, slave| p slave.tty?, slave.write("hi\n"), master.gets }
 # prints: "hi\r\n"
 PTY.spawn("/no/such/program") # raises: Errno::ENOENT: No such file or directory - /no/such/program
 
+# A shell's background job ignores SIGINT, and the child would inherit that.
+trap("INT", "DEFAULT")
 screen, keys, pid = PTY.spawn({ "HOME" => "/dev/null", "TERM" => "xterm" }, *ENV.fetch("EMULATOR", "").split, RbConfig.ruby)
 answer = lambda do |typed, pattern|
   keys.write typed
